@@ -1,0 +1,21 @@
+import react from '@vitejs/plugin-react'
+import { defineConfig } from 'electron-vite'
+
+export default defineConfig({
+  main: {
+    build: {
+      rolldownOptions: {
+        input: {
+          index: 'src/main/index.ts',
+        },
+        // One flat folder, so that a module finds a worker's entry beside itself.
+        output: { entryFileNames: '[name].js', chunkFileNames: '[name]-[hash].js' },
+      },
+    },
+  },
+  preload: {
+    // A sandboxed preload cannot be an ES module.
+    build: { rolldownOptions: { output: { format: 'cjs' } } },
+  },
+  renderer: { plugins: [react()] },
+})

@@ -1,0 +1,62 @@
+/** Content blocks, in the Messages API's own shape so that a reply goes back exactly as it came. */
+
+export interface TextBlock {
+  type: 'text'
+  text: string
+  citations?: unknown[] | null
+}
+
+export interface ThinkingBlock {
+  type: 'thinking'
+  thinking: string
+  signature?: string
+}
+
+export interface ToolUseBlock {
+  type: 'tool_use'
+  id: string
+  name: string
+  input: unknown
+}
+
+/** Redacted thinking, a server tool, or a block newer than this code. */
+export interface OpaqueBlock {
+  type: string
+  [field: string]: unknown
+}
+
+export type ReplyBlock = TextBlock | ThinkingBlock | ToolUseBlock | OpaqueBlock
+
+/** An image in the file store. The provider swaps it for the bytes when it sends a request. */
+export interface ImageBlock {
+  type: 'image'
+  /** The stored file's name: the hash of its content and an extension. */
+  file: string
+  mediaType: 'image/png' | 'image/jpeg' | 'image/gif' | 'image/webp'
+  bytes: number
+  width: number
+  height: number
+  /** What the user or the tool called it. */
+  name: string
+}
+
+export type UserBlock = TextBlock | ImageBlock
+
+export const textBlock = (text: string): TextBlock => ({ type: 'text', text })
+
+export const isText = (block: { type: string }): block is TextBlock => block.type === 'text'
+
+export const isThinking = (block: { type: string }): block is ThinkingBlock =>
+  block.type === 'thinking'
+
+export const isToolUse = (block: { type: string }): block is ToolUseBlock =>
+  block.type === 'tool_use'
+
+export const isImage = (block: { type: string }): block is ImageBlock => block.type === 'image'
+
+export function textOf(blocks: readonly { type: string }[], separator = '\n'): string {
+  return blocks
+    .filter(isText)
+    .map((block) => block.text)
+    .join(separator)
+}

@@ -1,0 +1,38 @@
+export type CompactionStatus =
+  | 'compressed'
+  | 'not_needed'
+  | 'failed_larger'
+  | 'failed_empty'
+  | 'failed_error'
+
+export interface LoopEvidence {
+  kind: 'calls' | 'content' | 'judgement'
+  /** One sentence, for the person and the model alike. */
+  description: string
+  /** The calls or the passage that repeat, abridged. */
+  sample: string
+}
+
+export type LimitName = 'maxTurns' | 'maxSessionTurns' | 'sessionTimeoutSecs' | 'maxSessionCostUsd'
+
+/** A decision or a fault. The transcript shows it and `--json` prints it as it stands here. */
+export type Notice =
+  | { type: 'retry'; attempt: number; maxAttempts: number; delayMs: number; message: string }
+  | ({ type: 'loop_detected'; action: 'nudged' | 'paused' } & LoopEvidence)
+  | { type: 'loop_check'; turn: number; confidence: number; reason: string }
+  | { type: 'next_speaker'; speaker: 'model' | 'user' }
+  | {
+      type: 'max_session_turns' | 'limit_reached'
+      limit: LimitName
+      value: number
+      message: string
+    }
+  | {
+      type: 'chat_compressed'
+      status: CompactionStatus
+      tokensBefore: number
+      tokensAfter: number
+      message?: string
+    }
+  | { type: 'model_switched'; from: string; to: string; cause: 'fallback' | 'user' }
+  | { type: 'warning' | 'error'; message: string }

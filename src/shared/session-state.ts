@@ -1,0 +1,44 @@
+import type { Ask } from './approvals.ts'
+import type { LimitName, LoopEvidence } from './notices.ts'
+
+/** Why a session waits for the person. `message` gives the cause and the way on. */
+export type Pause = { message: string } & (
+  | { reason: 'interrupted'; cause: 'stop' | 'quit' | 'crash' | 'sleep' }
+  | { reason: 'approval'; callId: string; ask: Ask }
+  | { reason: 'loop'; evidence: LoopEvidence }
+  | { reason: 'max_turns' | 'budget' | 'timeout'; limit: LimitName; value: number }
+  | { reason: 'model_switched'; from: string; to: string }
+  | { reason: 'refusal' }
+  /** `remedy` names what a window can offer beside Resume. */
+  | { reason: 'error'; remedy?: 'key' | 'settings' | 'model' | 'plain_text' }
+)
+
+export type SessionState =
+  | { status: 'idle' }
+  | { status: 'running' | 'stopping'; runId: string }
+  | ({ status: 'paused' } & Pause)
+
+export type RunEnd = Pause | { reason: 'completed' }
+
+export type Transition =
+  | { type: 'start'; runId: string }
+  | { type: 'stop' }
+  | { type: 'end'; runId: string; end: RunEnd }
+
+/** A transition that does not apply, such as the late end of an earlier run, changes nothing. */
+export function transition(state: SessionState, event: Transition): SessionState {
+  switch (event.type) {
+    case 'start':
+      return isActive(state) ? state : { status: 'running', runId: event.runId }
+    case 'stop':
+      return state.status === 'running' ? { status: 'stopping', runId: state.runId } : state
+    case 'end':
+      if (!isActive(state) || state.runId !== event.runId) return state
+      return event.end.reason === 'completed'
+        ? { status: 'idle' }
+        : { status: 'paused', ...event.end }
+  }
+}
+
+export const isActive = (state: SessionState): state is Extract<SessionState, { runId: string }> =>
+  state.status === 'running' || state.status === 'stopping'

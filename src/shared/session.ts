@@ -1,0 +1,84 @@
+import type { ApprovalMode } from './approvals.ts'
+import type { UserBlock } from './blocks.ts'
+import type { Effort } from './models.ts'
+import type { LimitName } from './notices.ts'
+import type { Part } from './parts.ts'
+import type { SessionState } from './session-state.ts'
+import type { Usage } from './usage.ts'
+
+/** The name of the scripted provider, and of its one model. */
+export const DEMO = 'demo'
+
+export interface Workspace {
+  /** The folder's real path, which is also its identity. */
+  path: string
+  name: string
+}
+
+export interface SessionOptions {
+  model: string
+  /** A name from the `providers` setting, or `DEMO`. Null is the default endpoint. */
+  provider: string | null
+  /** Null is the model's own default. */
+  effort: Effort | null
+  approve: ApprovalMode
+  /** False turns loop detection off for this session. */
+  loopDetection: boolean
+  /** Limits raised for this session; they win over the settings. */
+  limits: Partial<Record<LimitName, number>>
+  /** The model that the person picked, while a fallback stands in for it. */
+  fallbackFrom: string | null
+  /** The absolute path of a prompt program. */
+  program: string | null
+  shareEditor: boolean
+}
+
+/** Kept up by the store with every entry, so that no count is lost in a crash. */
+export interface Tally {
+  turns: number
+  /** The position of the message that started the current prompt; 0 before the first. */
+  promptAt: number
+  promptTurns: number
+  usage: Usage
+  costUsd: number
+  /** Whether some request had no price, so that `costUsd` is too low. */
+  unpriced: boolean
+  runningMs: number
+  /** The size of the conversation as last reported or compacted. */
+  contextTokens: number
+}
+
+export interface Session {
+  id: string
+  workspace: string
+  /** Where the tools work: the workspace itself, or its place in the session's worktree. */
+  folder: string
+  /** Empty until the first message. */
+  title: string
+  titleSource: 'prompt' | 'model' | 'person'
+  state: SessionState
+  /** A few words on what a running session is doing. */
+  activity: string
+  options: SessionOptions
+  tally: Tally
+  /** Positions of the messages that compaction keeps word for word. */
+  pinned: number[]
+  archived: boolean
+  unread: boolean
+  createdAt: number
+  updatedAt: number
+}
+
+/** A message on its way in. The sender makes the id, so that sending it again is harmless. */
+export interface OutgoingMessage {
+  id: string
+  content: UserBlock[]
+  parts?: Part[]
+}
+
+/** When a message sent to a busy session is delivered. */
+export type Delivery = 'after_run' | 'next_step' | 'interrupt'
+
+export interface QueuedMessage extends OutgoingMessage {
+  delivery: Delivery
+}

@@ -1,0 +1,79 @@
+import * as z from 'zod'
+import { APPROVAL_MODES } from './approvals.ts'
+import { EFFORTS } from './models.ts'
+
+const name = z.string().trim().min(1)
+const count = z.int().positive()
+const amount = z.number().positive()
+const httpUrl = z.url({ protocol: /^https?$/ })
+const strings = z.record(z.string(), z.string())
+
+export const WEBHOOK_EVENTS = [
+  'agent.completed',
+  'agent.needs_approval',
+  'agent.paused',
+  'agent.failed',
+] as const
+
+const provider = z.object({
+  baseUrl: httpUrl,
+  apiKeyEnv: name.optional(),
+  models: z.array(name).optional(),
+})
+
+/** US dollars per million tokens. */
+const price = z.object({
+  input: z.number().nonnegative(),
+  output: z.number().nonnegative(),
+  cacheRead: z.number().nonnegative().optional(),
+  cacheWrite: z.number().nonnegative().optional(),
+})
+
+const webhook = z.object({
+  url: httpUrl,
+  method: z.enum(['POST', 'PUT', 'PATCH']).default('POST'),
+  headers: strings.default({}),
+  secret: z.string().optional(),
+  events: z.array(z.enum(WEBHOOK_EVENTS)).optional(),
+  idleDelaySecs: z.number().nonnegative().default(0),
+  separator: z.enum(['\n', '\n\n']).default('\n\n'),
+})
+
+const mcpServer = z.union([
+  z.object({
+    type: z.literal('stdio').optional(),
+    command: name,
+    args: z.array(z.string()).default([]),
+    env: strings.default({}),
+  }),
+  z.object({ type: z.literal('http').optional(), url: name, headers: strings.default({}) }),
+])
+
+export const settingsSchema = z.object({
+  model: name.default('claude-sonnet-5-6'),
+  effort: z.enum(EFFORTS).optional(),
+  fallbackModel: name.optional(),
+  continueOnFallback: z.boolean().default(false),
+  provider: name.optional(),
+  providers: z.record(name, provider).default({}),
+  prices: z.record(name, price).default({}),
+  proxy: httpUrl.optional(),
+  approve: z.enum(APPROVAL_MODES).default('ask'),
+  contextWindow: count.optional(),
+  compactionThreshold: z.number().positive().max(1).default(0.7),
+  loopDetection: z.boolean().default(true),
+  skipNextSpeakerCheck: z.boolean().default(false),
+  maxTurns: count.default(100),
+  maxSessionTurns: count.optional(),
+  sessionTimeoutSecs: amount.optional(),
+  maxSessionCostUsd: amount.optional(),
+  streamIdleTimeoutSecs: amount.default(120),
+  resumeOnStart: z.boolean().default(false),
+  theme: z.enum(['system', 'light', 'dark']).default('system'),
+  webhooks: z.array(webhook).default([]),
+  mcpServers: z.record(name, mcpServer).default({}),
+  ideMode: z.boolean().default(false),
+  debug: z.boolean().default(false),
+})
+
+export type Settings = z.infer<typeof settingsSchema>

@@ -1,0 +1,31 @@
+/** Cuts that never fall inside a surrogate pair. */
+
+const splitsPair = (text: string, at: number) => (text.codePointAt(at - 1) ?? 0) > 0xffff
+
+export function head(text: string, maxLength: number): string {
+  return text.slice(0, splitsPair(text, maxLength) ? maxLength - 1 : maxLength)
+}
+
+export function tail(text: string, maxLength: number): string {
+  const start = Math.max(0, text.length - maxLength)
+  return text.slice(splitsPair(text, start) ? start + 1 : start)
+}
+
+/** Keeps the start and the end, and says how much is missing between them. */
+export function headAndTail(text: string, maxLength: number): string {
+  if (text.length <= maxLength) return text
+  const start = head(text, Math.ceil(maxLength / 2))
+  const end = tail(text, Math.floor(maxLength / 2))
+  return `${start}\n[… ${text.length - start.length - end.length} characters left out …]\n${end}`
+}
+
+/** The text on one line, with an ellipsis where it was too long. */
+export function oneLine(text: string, maxLength: number): string {
+  const line = head(text.trimStart(), maxLength * 8)
+    .replace(/\s+/g, ' ')
+    .trimEnd()
+  return line.length <= maxLength ? line : `${head(line, maxLength - 1).trimEnd()}…`
+}
+
+export const plural = (count: number, noun: string): string =>
+  `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`
