@@ -7,3 +7,6 @@ export type Part = { id: string } & (
   | { type: 'image'; image: ImageBlock; caption: string }
   | { type: 'file'; name: string; text: string }
 )
+
+/** Whether this is a name in the file store: a SHA-256 and an extension. */
+export const isStoredName = (name: string): boolean => /^[0-9a-f]{64}\.[a-z0-9]{1,8}$/.test(name)
