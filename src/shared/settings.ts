@@ -17,7 +17,9 @@ export const WEBHOOK_EVENTS = [
 
 const provider = z.object({
   baseUrl: httpUrl,
-  apiKeyEnv: name.optional(),
+  apiKeyEnv: name
+    .regex(/^[A-Za-z_]\w*$/, 'give the name of the variable that holds the key, not the key')
+    .optional(),
   models: z.array(name).optional(),
 })
 

@@ -1,0 +1,20 @@
+import { homedir } from 'node:os'
+import { isAbsolute, join, resolve } from 'node:path'
+
+/** The person's own home directory. */
+export const userFolder = (env: NodeJS.ProcessEnv): string =>
+  (process.platform === 'win32' ? env.USERPROFILE : env.HOME) || homedir()
+
+/** Where everything that Reprise stores is kept. */
+export function homeFolder(env: NodeJS.ProcessEnv, platform = process.platform): string {
+  const user = userFolder(env)
+  // A `~` survives in quotes, and in launchers that are no shell.
+  if (env.REPRISE_HOME) return resolve(env.REPRISE_HOME.replace(/^~(?=$|[/\\])/, () => user))
+  if (platform === 'darwin') return join(user, 'Library', 'Application Support', 'Reprise')
+  if (platform === 'win32')
+    return join(env.LOCALAPPDATA || join(user, 'AppData', 'Local'), 'Reprise')
+  const data = env.XDG_DATA_HOME
+  return join(data && isAbsolute(data) ? data : join(user, '.local', 'share'), 'reprise')
+}
+
+export const settingsPath = (home: string): string => join(home, 'settings.json')

@@ -1,0 +1,132 @@
+/** Reads text however it was saved. */
+
+import { closeSync, constants, fstatSync, openSync, readSync, type Stats } from 'node:fs'
+import { open } from 'node:fs/promises'
+import { codeOf, messageOf, UserError } from '../../shared/errors.ts'
+
+/** Without O_NONBLOCK, opening a named pipe waits for a writer. */
+const OPEN_FLAGS = constants.O_RDONLY | (constants.O_NONBLOCK ?? 0)
+
+/** Windows-1252 from 0x80 to 0x9f, which some Node releases decode as control characters. */
+const WINDOWS_1252 = '€\u0081‚ƒ„…†‡ˆ‰Š‹Œ\u008dŽ\u008f\u0090‘’“”•–—˜™š›œ\u009džŸ'
+
+/**
+ * UTF-8, UTF-16 with or without a byte order mark, or else Windows-1252. Lines end in LF.
+ * `truncated` says that the bytes are only the start of the text, and may end inside a character.
+ */
+export function decodeText(
+  bytes: Uint8Array,
+  { name = 'The file', truncated = false } = {},
+): string {
+  const utf16 = utf16Order(bytes)
+  const text = new TextDecoder(utf16 ?? 'utf-8').decode(bytes, { stream: truncated })
+  if (looksBinary(text)) throw new UserError(`${name} is not text: save it as UTF-8 text.`)
+  return (utf16 || isMostlyUtf8(text) ? text : decodeWindows1252(bytes)).replace(/\r\n?/g, '\n')
+}
+
+function utf16Order(bytes: Uint8Array): 'utf-16le' | 'utf-16be' | null {
+  if (bytes[0] === 0xff && bytes[1] === 0xfe) return 'utf-16le'
+  if (bytes[0] === 0xfe && bytes[1] === 0xff) return 'utf-16be'
+  if (bytes.length % 2 === 1 || !bytes.includes(0)) return null
+  // The high byte of a space, a line end or any other ASCII character is zero.
+  const sample = bytes.subarray(0, 8192)
+  const zeros = (parity: number) => sample.filter((byte, at) => !byte && at % 2 === parity).length
+  const [even, odd] = [zeros(0), zeros(1)]
+  if (Math.max(even, odd) < sample.length / 100) return null
+  if (odd > even * 3) return 'utf-16le'
+  return even > odd * 3 ? 'utf-16be' : null
+}
+
+function looksBinary(text: string): boolean {
+  const sample = text.slice(0, 8192)
+  // oxlint-disable-next-line no-control-regex
+  const controls = sample.match(/[\x01-\x07\x0e-\x19]/g)?.length ?? 0
+  return text.includes('\0') || controls > 2 + sample.length / 20
+}
+
+/** One stray byte does not make the rest of a UTF-8 file something else. */
+function isMostlyUtf8(text: string): boolean {
+  if (!text.includes('\ufffd')) return true
+  let balance = 0
+  for (const character of text) if (character > '\x7f') balance += character === '\ufffd' ? -1 : 1
+  return balance >= 0
+}
+
+const decodeWindows1252 = (bytes: Uint8Array): string =>
+  Buffer.from(bytes)
+    .toString('latin1')
+    .replace(/[\x80-\x9f]/g, (control) => WINDOWS_1252.charAt(control.charCodeAt(0) - 0x80))
+
+/** Rejects with a `UserError`, whose `cause` is the system's error where there is one. */
+export async function readTextFile(path: string, maxBytes: number): Promise<string> {
+  const { bytes, truncated } = await readStart(path, maxBytes)
+  if (truncated) throw tooLarge(path, maxBytes)
+  return decodeText(bytes, { name: path })
+}
+
+/** Like `readTextFile`, but gives the start of a file that is too large. */
+export async function readTextStart(
+  path: string,
+  maxBytes: number,
+): Promise<{ text: string; truncated: boolean }> {
+  const { bytes, truncated } = await readStart(path, maxBytes)
+  return { text: decodeText(bytes, { name: path, truncated }), truncated }
+}
+
+async function readStart(path: string, maxBytes: number) {
+  try {
+    const file = await open(path, OPEN_FLAGS)
+    try {
+      const size = sizeOfFile(path, await file.stat())
+      const { buffer, bytesRead } = await file.read(Buffer.alloc(Math.min(size, maxBytes)))
+      return { bytes: buffer.subarray(0, bytesRead), truncated: size > maxBytes }
+    } finally {
+      await file.close()
+    }
+  } catch (error) {
+    throw unreadable(path, error)
+  }
+}
+
+/** The bytes of a small file, or null where there is none. */
+export function readSmallFileSync(path: string, maxBytes: number): Buffer | null {
+  try {
+    const descriptor = openSync(path, OPEN_FLAGS)
+    try {
+      const size = sizeOfFile(path, fstatSync(descriptor))
+      if (size > maxBytes) throw tooLarge(path, maxBytes)
+      const buffer = Buffer.alloc(size)
+      return buffer.subarray(0, readSync(descriptor, buffer))
+    } finally {
+      closeSync(descriptor)
+    }
+  } catch (error) {
+    if (isMissing(error)) return null
+    throw unreadable(path, error)
+  }
+}
+
+const isMissing = (error: unknown) => codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR'
+
+function sizeOfFile(path: string, stats: Stats): number {
+  if (stats.isFile()) return stats.size
+  throw new UserError(
+    `${path} is ${stats.isDirectory() ? 'a folder' : 'a device or pipe'}, not a file.`,
+  )
+}
+
+function tooLarge(path: string, maxBytes: number): UserError {
+  const limit =
+    maxBytes >= 2 ** 20
+      ? `${+(maxBytes / 2 ** 20).toFixed(1)} MB`
+      : `${Math.ceil(maxBytes / 1024)} KB`
+  return new UserError(`${path} is larger than the limit of ${limit}: make it smaller.`)
+}
+
+function unreadable(path: string, cause: unknown): UserError {
+  if (cause instanceof UserError) return cause
+  if (isMissing(cause)) return new UserError(`${path} does not exist: check the path.`, { cause })
+  const denied = codeOf(cause) === 'EACCES' || codeOf(cause) === 'EPERM'
+  const reason = denied ? 'check its permissions' : messageOf(cause)
+  return new UserError(`${path} cannot be read: ${reason}.`, { cause })
+}

@@ -1,0 +1,49 @@
+import { execFileSync } from 'node:child_process'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { decodeText, readTextFile, readTextStart } from '../../src/main/system/text-files.ts'
+import { tempFolder } from '../support/folders.ts'
+
+const TEXT = '# Règles\n日本語で書く 🙂\n'
+const utf16 = (text) => Buffer.from(text, 'utf16le')
+
+test.each([
+  ['UTF-8', Buffer.from(TEXT)],
+  ['UTF-8 with a BOM', Buffer.from(`\ufeff${TEXT}`)],
+  ['CRLF', Buffer.from(TEXT.replaceAll('\n', '\r\n'))],
+  ['CR', Buffer.from(TEXT.replaceAll('\n', '\r'))],
+  ['UTF-16LE with a BOM', utf16(`\ufeff${TEXT}`)],
+  ['UTF-16BE with a BOM', utf16(`\ufeff${TEXT}`).swap16()],
+  ['UTF-16LE', utf16(TEXT)],
+  ['UTF-16BE', utf16(TEXT).swap16()],
+])('%s reads as the same text', (_, bytes) => {
+  expect(decodeText(bytes)).toBe(TEXT)
+})
+
+test('text that is not UTF-8 is read as Windows-1252', () => {
+  expect(decodeText(Buffer.from('\x93caf\xe9\x94 \x80', 'latin1'))).toBe('“café” €')
+})
+
+test('a stray byte spoils only itself', () => {
+  expect(decodeText(Buffer.concat([Buffer.from(TEXT), Buffer.of(0xe9)]))).toBe(`${TEXT}\ufffd`)
+})
+
+test('binary data is refused by name', () => {
+  const png = Buffer.from('89504e470d0a1a0a0000000d494844520000000100000001', 'hex')
+  expect(() => decodeText(png, { name: 'a.png' })).toThrow('a.png is not text')
+})
+
+test('a large file is refused, or cut between characters', async () => {
+  const path = join(tempFolder({ 'a.md': '🙂'.repeat(1000) }), 'a.md')
+  await expect(readTextFile(path, 1024)).rejects.toThrow('limit of 1 KB')
+  expect(await readTextStart(path, 10)).toEqual({ text: '🙂🙂', truncated: true })
+})
+
+test('what is no file is named as such, without waiting on a pipe', async () => {
+  const folder = tempFolder()
+  await expect(readTextFile(join(folder, 'none'), 9)).rejects.toThrow('does not exist')
+  if (process.platform === 'win32') return
+  await expect(readTextFile(folder, 9)).rejects.toThrow('a folder')
+  execFileSync('mkfifo', [join(folder, 'pipe')])
+  await expect(readTextFile(join(folder, 'pipe'), 9)).rejects.toThrow('pipe, not a file')
+})
