@@ -7,6 +7,7 @@ export default defineConfig({
       rolldownOptions: {
         input: {
           index: 'src/main/index.ts',
+          'store-worker': 'src/main/store/store-worker.ts',
         },
         // One flat folder, so that a module finds a worker's entry beside itself.
         output: { entryFileNames: '[name].js', chunkFileNames: '[name]-[hash].js' },

@@ -40,6 +40,8 @@ export interface Reply {
   kind: 'assistant'
   origin: 'model' | 'program'
   model: string
+  /** As in the session's options; absent where no server was asked. */
+  provider?: string | null
   blocks: ReplyBlock[]
   /** Indexes of the blocks that were cut off. */
   unfinished: number[]
@@ -110,8 +112,8 @@ export type BoundaryChange =
   | { type: 'drop_thinking' }
   /** Earlier blocks other than text and tool calls are left out. */
   | { type: 'drop_opaque' }
-  /** These stored images, where they come earlier, become placeholders. */
-  | { type: 'drop_images'; files: string[] }
+  /** These stored images, where they come earlier (or up to `through`), become placeholders. */
+  | { type: 'drop_images'; files: string[]; through?: number }
   /** Earlier tool results keep only their head and tail, `maxChars` in all. */
   | { type: 'trim_outputs'; maxChars: number }
   /** All earlier messages go as plain text. */

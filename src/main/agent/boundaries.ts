@@ -1,0 +1,83 @@
+/** What a history's boundaries make of the entries before them. */
+
+import { isImage, isText, textBlock, type UserBlock } from '../../shared/blocks.ts'
+import type { Boundary, BoundaryChange, Entry } from '../../shared/entries.ts'
+import { headAndTail } from '../../shared/text.ts'
+import type { History } from './history.ts'
+
+export type Compaction = Extract<BoundaryChange, { type: 'compaction' }> & { position: number }
+
+export const boundary = (change: BoundaryChange, message: string): Boundary => ({
+  kind: 'boundary',
+  change,
+  message,
+})
+
+export function activeCompaction(history: History): Compaction | undefined {
+  let standing: Compaction[] = []
+  for (const entry of history) {
+    if (entry.kind !== 'boundary') continue
+    const { change, position } = entry
+    if (change.type === 'compaction') standing.push({ ...change, position })
+    if (change.type === 'undo_compaction') {
+      // A compaction and the edits of its summary share `keepFrom`, and go together.
+      const undone = standing.find((compaction) => compaction.position === change.position)
+      standing = standing.filter(({ keepFrom }) => keepFrom !== undone?.keepFrom)
+    }
+  }
+  return standing.at(-1)
+}
+
+/** The entries that no compaction has replaced. */
+export function stillSent(history: History): History {
+  const keepFrom = activeCompaction(history)?.keepFrom
+  return keepFrom ? history.filter((entry) => entry.position >= keepFrom) : history
+}
+
+export interface Cuts {
+  /** Before each of these positions: no thinking, no opaque blocks, only plain text. */
+  thinking: number
+  opaque: number
+  plainText: number
+  /** A message's content after the evictions that came later than it. */
+  evict(content: UserBlock[], position: number, isOutput: boolean): UserBlock[]
+}
+
+export function cutsOf(history: History): Cuts {
+  const boundaries = history.filter((entry) => entry.kind === 'boundary')
+  const last = (type: BoundaryChange['type']) =>
+    boundaries.findLast(({ change }) => change.type === type)?.position ?? 0
+  const evictions = boundaries.filter(
+    ({ change }) => change.type === 'drop_images' || change.type === 'trim_outputs',
+  )
+  return {
+    thinking: boundaries.at(-1)?.position ?? 0,
+    opaque: last('drop_opaque'),
+    plainText: last('plain_text'),
+    evict: (content, position, isOutput) =>
+      evictions.reduce(
+        (blocks, eviction) =>
+          eviction.position > position
+            ? blocks.map((block) => evicted(block, position, isOutput, eviction))
+            : blocks,
+        content,
+      ),
+  }
+}
+
+function evicted(
+  block: UserBlock,
+  position: number,
+  isOutput: boolean,
+  { change }: Entry<Boundary>,
+): UserBlock {
+  if (change.type === 'trim_outputs' && isOutput && isText(block)) {
+    return textBlock(headAndTail(block.text, change.maxChars))
+  }
+  if (change.type === 'drop_images' && isImage(block) && change.files.includes(block.file)) {
+    return position <= (change.through ?? position)
+      ? textBlock(`[Image left out: ${block.name}]`)
+      : block
+  }
+  return block
+}

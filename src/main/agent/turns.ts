@@ -1,0 +1,92 @@
+/** The first half of the request transform: which blocks of a history can be sent at all. */
+
+import { isText, isThinking, isToolUse, type ReplyBlock, textBlock } from '../../shared/blocks.ts'
+import type { Entry, Reply, ToolResult, UserMessage } from '../../shared/entries.ts'
+import type { Cuts } from './boundaries.ts'
+import type { History } from './history.ts'
+import { isAnyThinking, isBlank, isDiscarded } from './replies.ts'
+
+/** A reply, and what followed it up to the next reply that is sent. */
+export interface Turn {
+  reply: Entry<Reply>
+  blocks: ReplyBlock[]
+  results: Entry<ToolResult>[]
+  messages: Entry<UserMessage>[]
+}
+
+/** `opening` is what was said before the first reply. */
+export function splitTurns(entries: History, cuts: Cuts) {
+  const opening: Entry<UserMessage>[] = []
+  const stored: Turn[] = []
+  for (const entry of entries) {
+    const turn = stored.at(-1)
+    if (entry.kind === 'assistant') {
+      stored.push({ reply: entry, blocks: sendableBlocks(entry, cuts), results: [], messages: [] })
+    } else if (entry.kind === 'tool_result') {
+      turn?.results.push(entry)
+    } else if (entry.kind === 'user' && !entry.content.every(isBlank)) {
+      ;(turn?.messages ?? opening).push(entry)
+    }
+  }
+
+  const turns: Turn[] = []
+  const spoken = withoutSilent(stored, opening)
+  spoken.forEach((turn, index) => {
+    const paired = pairServerTools(turn, turns.at(-1), spoken[index + 1])
+    const end = paired.findLastIndex((block) => !isAnyThinking(block)) + 1
+    turns.push({ ...turn, blocks: paired.slice(0, end) })
+  })
+  return { opening, turns: withoutSilent(turns, opening) }
+}
+
+/** Leaves out replies with nothing to say, and hands what followed them to the turn before. */
+function withoutSilent(turns: readonly Turn[], opening: Entry<UserMessage>[]): Turn[] {
+  const kept: Turn[] = []
+  for (const turn of turns) {
+    if (turn.blocks.some((block) => !isAnyThinking(block) && !isBlank(block))) kept.push(turn)
+    else (kept.at(-1)?.messages ?? opening).push(...turn.messages)
+  }
+  return kept
+}
+
+function sendableBlocks(reply: Entry<Reply>, cuts: Cuts): ReplyBlock[] {
+  if (isDiscarded(reply)) return []
+  const basicOnly = reply.position < cuts.opaque
+  return reply.blocks.flatMap((block, index): ReplyBlock[] => {
+    const cutOff = reply.unfinished.includes(index)
+    if (isText(block)) {
+      if (block.text === '' || ((cutOff || basicOnly) && isBlank(block))) return []
+      return [basicOnly ? textBlock(block.text) : block]
+    }
+    if (cutOff || (isThinking(block) && !block.signature)) return []
+    if (isAnyThinking(block)) return reply.position < cuts.thinking ? [] : [block]
+    return basicOnly && !isToolUse(block) ? [] : [block]
+  })
+}
+
+const serverCallId = (block: ReplyBlock) =>
+  block.type.endsWith('_tool_use') && 'id' in block ? block.id : undefined
+
+const answeredId = (block: ReplyBlock) => ('tool_use_id' in block ? block.tool_use_id : undefined)
+
+/** Whether the server is to pick this reply up where it paused, with nothing said in between. */
+export const isLeftOpen = ({ reply, blocks, messages }: Turn): boolean =>
+  reply.stopReason === 'pause_turn' &&
+  !reply.partial &&
+  messages.length === 0 &&
+  !blocks.some(isToolUse)
+
+/** Leaves out a server tool's call without its result, and a result without its call. */
+function pairServerTools(turn: Turn, previous?: Turn, next?: Turn): ReplyBlock[] {
+  return turn.blocks.filter((block) => {
+    const call = serverCallId(block)
+    if (call !== undefined) {
+      const answers = ({ blocks }: Turn) => blocks.some((other) => answeredId(other) === call)
+      return answers(turn) || (isLeftOpen(turn) && (!next || answers(next)))
+    }
+    const answered = answeredId(block)
+    if (answered === undefined) return true
+    const asks = ({ blocks }: Turn) => blocks.some((other) => serverCallId(other) === answered)
+    return asks(turn) || (previous !== undefined && isLeftOpen(previous) && asks(previous))
+  })
+}

@@ -1,0 +1,4 @@
+import { initial } from './001-initial.ts'
+
+/** The schema's version is the count of these that have run. Never edit a released one. */
+export const MIGRATIONS: readonly string[] = [initial]

@@ -1,0 +1,37 @@
+import * as changes from './queries/changes.ts'
+import * as entries from './queries/entries.ts'
+import * as keyValues from './queries/key-values.ts'
+import * as queue from './queries/queue.ts'
+import * as rules from './queries/rules.ts'
+import * as sessions from './queries/sessions.ts'
+import * as transcripts from './queries/transcripts.ts'
+import * as workspaces from './queries/workspaces.ts'
+
+export const reads = {
+  ...entries.reads,
+  ...keyValues.reads,
+  ...queue.reads,
+  ...rules.reads,
+  ...sessions.reads,
+  ...transcripts.reads,
+  ...workspaces.reads,
+}
+
+/** Each is atomic, and durable by the time its promise resolves. */
+export const writes = {
+  ...changes.writes,
+  ...keyValues.writes,
+  ...rules.writes,
+  ...sessions.writes,
+  ...workspaces.writes,
+}
+
+/** Long reads, which go to a second connection so that no commit waits behind them. */
+export const scans = {
+  ...entries.scans,
+}
+
+export const operations = { ...reads, ...writes, ...scans }
+
+export type Operations = typeof operations
+export type OperationName = keyof Operations

@@ -1,0 +1,96 @@
+/** The one way in which a session changes: a `Change` goes in whole, and an `Update` comes out. */
+
+import type { Rule } from '../../../shared/approvals.ts'
+import type { Entry, NewEntry } from '../../../shared/entries.ts'
+import { UserError } from '../../../shared/errors.ts'
+import { isActive, type Transition, transition } from '../../../shared/session-state.ts'
+import type { QueuedMessage, Session, SessionOptions } from '../../../shared/session.ts'
+import type { SessionEvent, Update } from '../../../shared/transcript.ts'
+import { countEntry } from '../../agent/tally.ts'
+import type { Db } from '../sql.ts'
+import { appendEntry } from './entries.ts'
+import { appendJournal, type JournalBatch, settleJournal } from './journal.ts'
+import { replaceQueue } from './queue.ts'
+import { addRules } from './rules.ts'
+import { readSession, saveSeq, saveSession } from './sessions.ts'
+
+export type SessionPatch = Partial<
+  Pick<Session, 'title' | 'titleSource' | 'folder' | 'activity' | 'pinned' | 'archived' | 'unread'>
+> & { options?: Partial<SessionOptions> }
+
+export interface Change {
+  /** The run that makes the change. It is refused once that run has ended. */
+  runId?: string
+  journal?: JournalBatch
+  entries?: NewEntry[]
+  transition?: Transition
+  patch?: SessionPatch
+  /** The whole new queue. */
+  queue?: QueuedMessage[]
+  /** Standing permissions for the session's workspace. */
+  rules?: Rule[]
+  /** Running time to add. */
+  elapsedMs?: number
+  restartTurnCount?: boolean
+  /** The end of housekeeping, such as `/compact`, which is no news to anyone. */
+  silent?: boolean
+}
+
+function commit(db: Db, sessionId: string, change: Change): Update {
+  const { session: before, seq: after } = readSession(db, sessionId)
+  checkOwner(before, change)
+  const seq = after + 1
+  const events: SessionEvent[] = []
+
+  if (change.journal) {
+    appendJournal(db, sessionId, seq, change.journal)
+    events.push({ type: 'deltas', deltas: change.journal.deltas })
+  }
+  const entries = (change.entries ?? []).map((draft) => appendEntry(db, sessionId, seq, draft))
+  for (const entry of entries) {
+    settleJournal(db, sessionId, entry)
+    events.push({ type: 'entry', entry })
+  }
+  if (change.queue) {
+    replaceQueue(db, sessionId, change.queue)
+    events.push({ type: 'queue', queue: change.queue })
+  }
+  if (change.rules) addRules(db, before.workspace, change.rules)
+  if (entries.length > 0 || change.transition || change.patch) {
+    const session = changed(before, change, entries)
+    saveSession(db, session)
+    events.push({ type: 'session', session })
+  }
+  saveSeq(db, sessionId, seq)
+  return { sessionId, after, seq, events }
+}
+
+/** While a run is under way, it alone adds to what the model is sent. */
+function checkOwner({ state }: Session, { runId, entries = [] }: Change): void {
+  const owner = isActive(state) ? state.runId : undefined
+  if (runId === owner) return
+  if (runId !== undefined) throw new Error('This run has already ended.')
+  if (entries.some(({ kind }) => kind !== 'notice' && kind !== 'side_request')) {
+    throw new UserError('This session is running: stop it or wait for it first.')
+  }
+}
+
+function changed(before: Session, change: Change, entries: readonly Entry[]): Session {
+  const { options, ...fields } = change.patch ?? {}
+  const state = change.transition ? transition(before.state, change.transition) : before.state
+  const tally = entries.reduce(countEntry, {
+    ...before.tally,
+    runningMs: before.tally.runningMs + (change.elapsedMs ?? 0),
+    promptTurns: change.restartTurnCount ? 0 : before.tally.promptTurns,
+  })
+  const session = { ...before, ...fields, options: { ...before.options, ...options }, state, tally }
+  // The person's title stands, even against a model's that was already on its way.
+  if (before.titleSource === 'person' && session.titleSource !== 'person') {
+    Object.assign(session, { title: before.title, titleSource: before.titleSource })
+  }
+  if (!isActive(state)) session.activity = ''
+  if (change.transition) session.updatedAt = Date.now()
+  return session
+}
+
+export const writes = { commit }

@@ -1,0 +1,103 @@
+import { randomUUID } from 'node:crypto'
+import type { Entry, EntryBody, EntryPlace, NewEntry } from '../../../shared/entries.ts'
+import { withoutRewound } from '../../../shared/rewinds.ts'
+import { activeCompaction } from '../../agent/boundaries.ts'
+import { type Db, fromJson, sql } from '../sql.ts'
+import { readSession } from './sessions.ts'
+
+type Row = EntryPlace & { seq: number; body: string }
+
+const SELECT = 'SELECT id, position, at, seq, body FROM entries'
+
+const toEntry = ({ id, position, at, body }: Row): Entry => ({
+  ...fromJson<EntryBody>(body),
+  id,
+  position,
+  at,
+})
+
+export function appendEntry(db: Db, sessionId: string, seq: number, draft: NewEntry): Entry {
+  const { id = randomUUID(), ...body } = draft
+  const last = sql<{ position: number | null }>(
+    db,
+    'SELECT max(position) AS position FROM entries WHERE session_id = ?',
+  ).get(sessionId)
+  const place = { id, position: (last?.position ?? 0) + 1, at: Date.now() }
+  sql(
+    db,
+    'INSERT INTO entries (session_id, position, seq, id, kind, at, body) VALUES (?, ?, ?, ?, ?, ?, ?)',
+  ).run(sessionId, place.position, seq, id, body.kind, place.at, JSON.stringify(body))
+  return { ...body, ...place }
+}
+
+/** Up to `limit` entries that end just before `position`, oldest first. */
+export function entriesBefore(db: Db, sessionId: string, position: number, limit: number): Entry[] {
+  return sql<Row>(
+    db,
+    `${SELECT} WHERE session_id = ? AND position < ? ORDER BY position DESC LIMIT ?`,
+  )
+    .all(sessionId, position, limit)
+    .map(toEntry)
+    .reverse()
+}
+
+function entriesFrom(db: Db, sessionId: string, position: number): Entry[] {
+  return sql<Row>(db, `${SELECT} WHERE session_id = ? AND position >= ? ORDER BY position`)
+    .all(sessionId, position)
+    .map(toEntry)
+}
+
+export function entriesSince(db: Db, sessionId: string, after: number) {
+  const newestFirst = sql<Row>(db, `${SELECT} WHERE session_id = ? ORDER BY position DESC`)
+  const found: { seq: number; entry: Entry }[] = []
+  for (const row of newestFirst.iterate(sessionId)) {
+    if (row.seq <= after) break
+    found.push({ seq: row.seq, entry: toEntry(row) })
+  }
+  return found.reverse()
+}
+
+/** The few entries whose effect reaches across the whole history. */
+export function landmarks(db: Db, sessionId: string): Entry[] {
+  return sql<Row>(
+    db,
+    `${SELECT} INDEXED BY entries_landmarks
+     WHERE session_id = ? AND kind IN ('setup', 'boundary', 'rewind') ORDER BY position`,
+  )
+    .all(sessionId)
+    .map(toEntry)
+}
+
+/**
+ * What a run needs, without rewound entries: every landmark, the current prompt, and all that no
+ * compaction has replaced. So a long session costs no more to continue than its window holds.
+ */
+function loadHistory(db: Db, sessionId: string): readonly Entry[] {
+  const marks = landmarks(db, sessionId)
+  const keepFrom = activeCompaction(withoutRewound(marks))?.keepFrom ?? 0
+  const from = Math.min(keepFrom, readSession(db, sessionId).session.tally.promptAt)
+  const earlier = marks.filter((mark) => mark.position < from)
+  return withoutRewound([...earlier, ...entriesFrom(db, sessionId, from)])
+}
+
+/** The entries at these positions that no rewind has taken out, oldest first. */
+function entriesAt(db: Db, sessionId: string, positions: readonly number[]): readonly Entry[] {
+  const found = sql<Row>(
+    db,
+    `${SELECT} WHERE session_id = ? AND position IN (SELECT value FROM json_each(?)) ORDER BY position`,
+  )
+    .all(sessionId, JSON.stringify(positions))
+    .map(toEntry)
+  const rewinds = landmarks(db, sessionId).filter((mark) => mark.kind === 'rewind')
+  return withoutRewound([...found, ...rewinds]).filter((entry) => entry.kind !== 'rewind')
+}
+
+function wasSent(db: Db, sessionId: string, messageId: string): boolean {
+  const sent = sql(db, "SELECT 1 FROM entries WHERE session_id = ? AND id = ? AND kind = 'user'")
+  return sent.get(sessionId, messageId) !== undefined
+}
+
+const allEntries = (db: Db, sessionId: string): Entry[] => entriesFrom(db, sessionId, 0)
+
+export const reads = { entriesBefore, entriesAt, loadHistory, wasSent }
+export const scans = { allEntries }
