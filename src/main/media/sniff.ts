@@ -29,11 +29,15 @@ const AUDIO: Signatures<AudioFormat> = [
   ['m4a', /^00.{6}66747970(4d344120|6d70343[12]|69736f6d)/],
 ]
 
+const startOf = (bytes: Uint8Array) => Buffer.from(bytes.subarray(0, 18)).toString('hex')
+
 function match<Format>(signatures: Signatures<Format>, bytes: Uint8Array): Format | null {
-  const start = Buffer.from(bytes.subarray(0, 18)).toString('hex')
+  const start = startOf(bytes)
   return signatures.find(([, hex]) => hex.test(start))?.[0] ?? null
 }
 
 export const sniffImage = (bytes: Uint8Array): ImageFormat | null => match(IMAGES, bytes)
 
 export const sniffAudio = (bytes: Uint8Array): AudioFormat | null => match(AUDIO, bytes)
+
+export const isPdf = (bytes: Uint8Array): boolean => startOf(bytes).startsWith('255044462d')
