@@ -1,0 +1,63 @@
+import { CircleAlert, Info, X } from 'lucide-react'
+import { create } from 'zustand'
+import { messageOf } from '../../shared/errors.ts'
+import { Button, IconButton } from './button.tsx'
+import styles from './toast.module.css'
+
+interface ToastOptions {
+  /** An error stays until it is dismissed. */
+  tone?: 'info' | 'error'
+  action?: { label: string; run: () => void }
+}
+
+type Toast = ToastOptions & { message: string }
+
+const SHOWN_MS = 6000
+const MAX_TOASTS = 4
+
+const useToasts = create<Toast[]>(() => [])
+
+const dismiss = (gone: Toast) =>
+  useToasts.setState((all) => all.filter((shown) => shown !== gone), true)
+
+export function toast(message: string, options: ToastOptions = {}): void {
+  const added = { message, ...options }
+  useToasts.setState(
+    (all) => [...all.filter((shown) => shown.message !== message), added].slice(-MAX_TOASTS),
+    true,
+  )
+  if (options.tone !== 'error') setTimeout(() => dismiss(added), SHOWN_MS)
+}
+
+/** For the end of a promise that nothing else waits on: `.catch(showError)`. */
+export const showError = (error: unknown): void => toast(messageOf(error), { tone: 'error' })
+
+export function Toasts() {
+  return (
+    <div className={styles.toasts} aria-live="polite">
+      {useToasts().map((shown) => (
+        <ToastCard key={shown.message} shown={shown} />
+      ))}
+    </div>
+  )
+}
+
+function ToastCard({ shown }: { shown: Toast }) {
+  const { message, tone, action } = shown
+  const act = () => {
+    dismiss(shown)
+    action?.run()
+  }
+  return (
+    <div className={styles.toast} role={tone === 'error' ? 'alert' : 'status'}>
+      {tone === 'error' ? <CircleAlert className={styles.error} /> : <Info />}
+      <p>{message}</p>
+      {action && (
+        <Button size="small" onClick={act}>
+          {action.label}
+        </Button>
+      )}
+      <IconButton size="small" icon={X} label="Dismiss" onClick={() => dismiss(shown)} />
+    </div>
+  )
+}
