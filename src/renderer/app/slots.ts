@@ -1,0 +1,30 @@
+/** Where features plug into the window. Load with `lazy` whatever the first paint can do without. */
+
+import type { LucideIcon } from 'lucide-react'
+import type { ComponentType } from 'react'
+import type { Screen } from '../stores/navigation.ts'
+
+type SessionView = ComponentType<{ sessionId: string }>
+
+/** The conversation, top to bottom, in a flex column. Each is mounted anew for each session. */
+export const CONVERSATION: SessionView[] = [
+  // The transcript, which takes the free height.
+  // The composer.
+]
+
+/** Beside the session's title. */
+export const HEADER_ITEMS: SessionView[] = []
+
+export const INSPECTOR_TABS: { id: string; label: string; View: SessionView }[] = []
+
+/** Each renders `Section`s. */
+export const SETTINGS_SECTIONS: { id: string; label: string; View: ComponentType }[] = []
+
+export const SCREENS: Partial<Record<Screen, ComponentType>> = {}
+
+/** Other ways to start a session in a workspace. `start` also opens it. */
+export const NEW_SESSION_CHOICES: {
+  label: string
+  icon: LucideIcon
+  start: (workspace: string) => Promise<unknown>
+}[] = []

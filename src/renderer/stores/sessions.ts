@@ -1,0 +1,59 @@
+import { create } from 'zustand'
+import type { Session, Workspace } from '../../shared/session.ts'
+import { api, onPush } from '../ipc/api.ts'
+import { showError } from '../ui/toast.tsx'
+
+interface Catalogue {
+  /** False while only the open session is known. */
+  loaded: boolean
+  workspaces: readonly Workspace[]
+  sessions: ReadonlyMap<string, Session>
+}
+
+/** Every workspace and session, kept current by the engine's events. */
+export const useCatalogue = create<Catalogue>(() => ({
+  loaded: false,
+  workspaces: [],
+  sessions: new Map(),
+}))
+
+export const useSession = (id: string | null): Session | undefined =>
+  useCatalogue(({ sessions }) => (id === null ? undefined : sessions.get(id)))
+
+export const titleOf = (session: Session): string => session.title || 'Untitled'
+
+export function putSession(session: Session): void {
+  useCatalogue.setState(({ sessions }) => ({
+    sessions: new Map(sessions).set(session.id, session),
+  }))
+}
+
+/** Events that arrive while the list is being read, which may be newer than it. */
+let meanwhile: Map<string, Session | null> | null = null
+
+export async function loadCatalogue(): Promise<void> {
+  const changes = (meanwhile = new Map<string, Session | null>())
+  const [workspaces, all] = await Promise.all([api.listWorkspaces(), api.listSessions()])
+  const sessions = new Map(all.map((session) => [session.id, session]))
+  for (const [id, session] of changes) {
+    if (session) sessions.set(id, session)
+    else sessions.delete(id)
+  }
+  if (meanwhile !== changes) return
+  meanwhile = null
+  useCatalogue.setState({ loaded: true, workspaces, sessions })
+}
+
+onPush('engine', (event) => {
+  if (event.type === 'session') {
+    meanwhile?.set(event.session.id, event.session)
+    putSession(event.session)
+  } else if (event.type === 'session_removed') {
+    meanwhile?.set(event.sessionId, null)
+    const sessions = new Map(useCatalogue.getState().sessions)
+    sessions.delete(event.sessionId)
+    useCatalogue.setState({ sessions })
+  } else if (event.type === 'changed' && event.topic === 'workspaces') {
+    loadCatalogue().catch(showError)
+  }
+})

@@ -1,0 +1,7 @@
+/** The app's own protocol, which serves the window's code and the file store. */
+export const SCHEME = 'reprise'
+
+export const APP_ORIGIN = `${SCHEME}://app`
+
+/** Where a window loads a stored image or recording from. */
+export const storedUrl = (file: string): string => `${APP_ORIGIN}/stored/${file}`

@@ -1,0 +1,45 @@
+/** Every action of a window. The native menus, the shortcuts and the palette all read this table. */
+
+export interface Command {
+  label: string
+  menu: 'file' | 'edit' | 'view' | 'session'
+  /** `Mod` is Command on macOS and Control elsewhere. */
+  keys?: string
+  /** Draws a line above it in its menu. */
+  startsGroup?: true
+}
+
+const commands = {
+  newSession: { label: 'New session', menu: 'file', keys: 'Mod+N' },
+  addFolder: { label: 'Open folder…', menu: 'file', keys: 'Mod+O' },
+  runDemo: { label: 'Run the scripted demo', menu: 'file' },
+  exportMarkdown: { label: 'Export as Markdown…', menu: 'file', startsGroup: true },
+  exportJson: { label: 'Export as JSON…', menu: 'file' },
+  settings: { label: 'Settings', menu: 'file', keys: 'Mod+,', startsGroup: true },
+
+  find: { label: 'Find in this session', menu: 'edit', keys: 'Mod+F', startsGroup: true },
+  search: { label: 'Search all sessions', menu: 'edit', keys: 'Mod+Shift+F' },
+
+  palette: { label: 'Command palette', menu: 'view', keys: 'Mod+K' },
+  overview: { label: 'Overview', menu: 'view', keys: 'Mod+Shift+O' },
+  cost: { label: 'Usage and cost', menu: 'view' },
+  toggleSidebar: { label: 'Toggle sidebar', menu: 'view', keys: 'Mod+B', startsGroup: true },
+  toggleInspector: { label: 'Toggle inspector', menu: 'view', keys: 'Mod+I' },
+
+  focusComposer: { label: 'Write a message', menu: 'session', keys: 'Mod+L' },
+  stop: { label: 'Stop', menu: 'session', keys: 'Mod+.' },
+  resume: { label: 'Resume', menu: 'session', keys: 'Mod+R' },
+  resumeAll: { label: 'Resume all', menu: 'session', keys: 'Mod+Shift+R' },
+  nextSession: { label: 'Next session', menu: 'session', keys: 'Ctrl+Tab', startsGroup: true },
+  previousSession: { label: 'Previous session', menu: 'session', keys: 'Ctrl+Shift+Tab' },
+  openInWindow: { label: 'Open in its own window', menu: 'session', startsGroup: true },
+  rename: { label: 'Rename…', menu: 'session', keys: 'F2' },
+  archive: { label: 'Archive or restore', menu: 'session' },
+  delete: { label: 'Delete…', menu: 'session' },
+} satisfies Record<string, Command>
+
+export type CommandId = keyof typeof commands
+
+export const COMMANDS: Record<CommandId, Command> = commands
+
+export const COMMAND_IDS = Object.keys(commands) as CommandId[]

@@ -1,0 +1,22 @@
+import * as z from 'zod'
+import type { Entry } from '../entries.ts'
+import type { FeedMessage } from '../transcript.ts'
+import { call, id, position, text } from './call.ts'
+
+export const historyCalls = {
+  /** Takes the session's id, then an id for the subscription that the window made. */
+  subscribe: call(id, id),
+  unsubscribe: call(id),
+  /** At most so many entries before a position, oldest first. */
+  entriesBefore: call(id, position, z.int().min(1).max(2000)).returns<Entry[]>(),
+  /** The text says what the summary should dwell on, and may be empty. */
+  compact: call(id, text),
+  /** The position is the compaction's. */
+  editSummary: call(id, position, text),
+  undoCompaction: call(id, position),
+  continueAsPlainText: call(id),
+}
+
+export interface HistoryPushes {
+  feed: { subscription: string; message: FeedMessage }
+}

@@ -1,0 +1,42 @@
+/**
+ * All that passes between a window and the main process. Each area has a file here and its
+ * handlers in main/desktop/handlers. The renderer and the preload import only types from this folder.
+ */
+
+import type { EngineEvent } from '../engine-events.ts'
+import type { InputOf, ResultOf } from './call.ts'
+import { historyCalls, type HistoryPushes } from './history.ts'
+import { modelCalls } from './models.ts'
+import { runCalls } from './runs.ts'
+import { sessionCalls } from './sessions.ts'
+import { settingsCalls } from './settings.ts'
+import { windowCalls, type WindowPushes } from './windows.ts'
+
+export const contract = {
+  ...historyCalls,
+  ...modelCalls,
+  ...runCalls,
+  ...sessionCalls,
+  ...settingsCalls,
+  ...windowCalls,
+}
+
+/** What the main process sends unasked, by name. */
+export interface Pushes extends HistoryPushes, WindowPushes {
+  engine: EngineEvent
+}
+
+export type Contract = typeof contract
+
+export type Api = {
+  [Name in keyof Contract]: (...args: InputOf<Contract[Name]>) => Promise<ResultOf<Contract[Name]>>
+}
+
+/** What the preload gives a window. */
+export interface Bridge {
+  api: Api
+  /** Gives the function that ends the listening. */
+  onPush<Name extends keyof Pushes>(name: Name, listener: (data: Pushes[Name]) => void): () => void
+  /** The path of a dropped or pasted file, or an empty string where it has none. */
+  pathOf(file: File): string
+}
