@@ -109,7 +109,7 @@ function knownKey(reading: Reading, node: Node, fields: Map<string, unknown>, pa
   const meant = closest(written, fields.keys())
   if (meant) throw new UserError(`${subject()} is not a setting. Did you mean "${meant}"?`)
   if (reading.warnings.length < MAX_WARNINGS) {
-    reading.warnings.push(`${subject()} is not a setting, and is ignored.`)
+    reading.warnings.push(`${subject()} is not a setting of this file, and is ignored.`)
   }
   return undefined
 }

@@ -1,0 +1,34 @@
+/** Something in a workspace that takes effect only once the person has seen it and agreed. */
+export interface TrustItem {
+  /** Its main file, relative to the workspace. */
+  id: string
+  kind: 'program' | 'mcp' | 'settings'
+  /** Of everything in `files`. Trust is given to a digest, so a change withdraws it. */
+  digest: string
+  status: 'trusted' | 'new' | 'changed'
+  /** What it would do, a line each. */
+  effects: string[]
+  files: { path: string; text: string }[]
+  /** Why it cannot be used as it stands. */
+  problem?: string
+}
+
+export interface TrustReview {
+  workspace: string
+  items: TrustItem[]
+  /** Whether the person has already said "not now" to exactly these items. */
+  dismissed: boolean
+}
+
+/** What the person was looking at when they decided. */
+export type SeenItem = Pick<TrustItem, 'id' | 'digest'>
+
+export const awaitingTrust = (review: TrustReview): TrustItem[] =>
+  review.items.filter((item) => item.status !== 'trusted' && !item.problem)
+
+/** Spells out the characters that could hide or reorder text under review. */
+export const revealHidden = (text: string): string =>
+  text.replace(
+    /(?![\n\t])[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  )
