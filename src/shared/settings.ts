@@ -74,6 +74,14 @@ export const settingsSchema = z.object({
   theme: z.enum(['system', 'light', 'dark']).default('system'),
   webhooks: z.array(webhook).default([]),
   mcpServers: z.record(name, mcpServer).default({}),
+  voiceModel: name
+    .regex(/^\w[\w.-]*\/\w[\w.-]*$/, 'a name on the Hugging Face hub, such as Xenova/whisper-base')
+    .default('Xenova/whisper-tiny'),
+  voiceModelFolder: name.optional(),
+  voiceLanguage: name.toLowerCase().optional(),
+  transcriptionUrl: httpUrl.optional(),
+  transcriptionModel: name.default('whisper-1'),
+  transcriptionKeyEnv: name.optional(),
   ideMode: z.boolean().default(false),
   debug: z.boolean().default(false),
 })

@@ -1,18 +1,27 @@
 import * as changes from './queries/changes.ts'
+import * as clips from './queries/clips.ts'
+import * as draftParts from './queries/draft-parts.ts'
+import * as drafts from './queries/drafts.ts'
 import * as entries from './queries/entries.ts'
+import * as fileReferences from './queries/file-references.ts'
 import * as keyValues from './queries/key-values.ts'
 import * as queue from './queries/queue.ts'
+import * as recall from './queries/recall.ts'
 import * as rules from './queries/rules.ts'
 import * as sessions from './queries/sessions.ts'
+import * as templates from './queries/templates.ts'
 import * as transcripts from './queries/transcripts.ts'
 import * as workspaces from './queries/workspaces.ts'
 
 export const reads = {
+  ...clips.reads,
+  ...drafts.reads,
   ...entries.reads,
   ...keyValues.reads,
   ...queue.reads,
   ...rules.reads,
   ...sessions.reads,
+  ...templates.reads,
   ...transcripts.reads,
   ...workspaces.reads,
 }
@@ -20,15 +29,21 @@ export const reads = {
 /** Each is atomic, and durable by the time its promise resolves. */
 export const writes = {
   ...changes.writes,
+  ...clips.writes,
+  ...draftParts.writes,
+  ...drafts.writes,
   ...keyValues.writes,
   ...rules.writes,
   ...sessions.writes,
+  ...templates.writes,
   ...workspaces.writes,
 }
 
 /** Long reads, which go to a second connection so that no commit waits behind them. */
 export const scans = {
   ...entries.scans,
+  ...fileReferences.scans,
+  ...recall.scans,
 }
 
 export const operations = { ...reads, ...writes, ...scans }

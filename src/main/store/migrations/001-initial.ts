@@ -32,6 +32,7 @@ CREATE TABLE entries (
 CREATE INDEX entries_sent ON entries (session_id, id) WHERE kind = 'user';
 CREATE INDEX entries_landmarks ON entries (session_id, position)
   WHERE kind IN ('setup', 'boundary', 'rewind');
+CREATE INDEX entries_with_files ON entries (row) WHERE instr(body, '"file":"') > 0;
 
 -- The deltas of the open reply or of a running call (the owner), until an entry replaces them.
 CREATE TABLE journal (
@@ -47,6 +48,43 @@ CREATE TABLE queue (
   rank INTEGER NOT NULL,
   body TEXT NOT NULL,
   PRIMARY KEY (session_id, rank)
+);
+
+CREATE TABLE drafts (
+  session_id TEXT PRIMARY KEY REFERENCES sessions (id) ON DELETE CASCADE,
+  -- Counts the changes to the session's parts and clips.
+  revision INTEGER NOT NULL DEFAULT 0,
+  buffering INTEGER NOT NULL DEFAULT 0,
+  text TEXT NOT NULL DEFAULT '""'
+);
+
+CREATE TABLE draft_parts (
+  session_id TEXT NOT NULL REFERENCES sessions (id) ON DELETE CASCADE,
+  id TEXT NOT NULL,
+  rank INTEGER NOT NULL,
+  buffered INTEGER NOT NULL,
+  ticked INTEGER NOT NULL DEFAULT 1,
+  removed_at INTEGER,
+  body TEXT NOT NULL,
+  PRIMARY KEY (session_id, id)
+);
+CREATE INDEX draft_parts_in_order ON draft_parts (session_id, rank);
+
+CREATE TABLE clips (
+  id TEXT PRIMARY KEY,
+  session_id TEXT NOT NULL REFERENCES sessions (id) ON DELETE CASCADE,
+  body TEXT NOT NULL
+);
+
+-- The samples of a recording as they arrive, until its file is written.
+CREATE TABLE clip_audio (
+  clip_id TEXT NOT NULL REFERENCES clips (id) ON DELETE CASCADE,
+  pcm BLOB NOT NULL
+);
+
+CREATE TABLE templates (
+  name TEXT PRIMARY KEY,
+  body TEXT NOT NULL
 );
 
 CREATE TABLE rules (

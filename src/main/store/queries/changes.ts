@@ -8,6 +8,7 @@ import type { QueuedMessage, Session, SessionOptions } from '../../../shared/ses
 import type { SessionEvent, Update } from '../../../shared/transcript.ts'
 import { countEntry } from '../../agent/tally.ts'
 import type { Db } from '../sql.ts'
+import { type SentDrafts, takeSentDrafts } from './draft-parts.ts'
 import { appendEntry } from './entries.ts'
 import { appendJournal, type JournalBatch, settleJournal } from './journal.ts'
 import { replaceQueue } from './queue.ts'
@@ -27,6 +28,8 @@ export interface Change {
   patch?: SessionPatch
   /** The whole new queue. */
   queue?: QueuedMessage[]
+  /** The drafts that this change stores as a message. */
+  drafts?: SentDrafts
   /** Standing permissions for the session's workspace. */
   rules?: Rule[]
   /** Running time to add. */
@@ -55,6 +58,7 @@ function commit(db: Db, sessionId: string, change: Change): Update {
     replaceQueue(db, sessionId, change.queue)
     events.push({ type: 'queue', queue: change.queue })
   }
+  if (change.drafts) takeSentDrafts(db, sessionId, change.drafts)
   if (change.rules) addRules(db, before.workspace, change.rules)
   if (entries.length > 0 || change.transition || change.patch) {
     const session = changed(before, change, entries)
