@@ -1,0 +1,75 @@
+/** Which calls are the same call, and what kind of thing each does. */
+
+import { hash } from 'node:crypto'
+import { oneLine } from '../../../shared/text.ts'
+
+export interface FinishedCall {
+  name: string
+  input: unknown
+  result: string
+  isError: boolean
+}
+
+/** `look` changes nothing, `edit` changes files, and `act` may do anything. */
+export type Effect = 'look' | 'edit' | 'act'
+
+const LOOKING_TOOL = /(?:^|_)(?:read|grep|glob|get|list|search|find|fetch|view|output)(?:_|$)/
+const LOOKING_COMMAND =
+  /^(?:cat|ls|ll|pwd|cd|echo|printf|sleep|date|head|tail|wc|[ef]?grep|rg|find|which|type|test|\[|stat|file|tree|ps|pgrep|lsof|du|df|diff|cmp|sort|uniq|cut|jq|nl|env|true|sed -n|command -v|git (?:status|log|diff|show|grep|blame|ls-files))(?: |$)/
+const EDITING_COMMAND =
+  /\b(?:sed|perl) (?:-\w+ )*-\w*i|\bgit (?:apply|revert|restore|checkout --)|\bpatch |(?:^|[;&] ?)(?:cat|echo|printf)\b[^>|;&]{0,2000}(?<!\d)>(?![>&]| ?\/dev\/null)/
+const ACTS_ANYWAY = />>|-delete\b|-exec\b|\$\(/
+/** Fields that do not change what a call is after. */
+const INCIDENTAL = new Set(['description', 'timeoutSecs', 'timeout', 'limit'])
+/** Fields in which white space is content. */
+const VERBATIM = new Set(['content', 'old', 'new'])
+
+export const digest = (text: string): string => hash('sha256', text, 'base64')
+
+export function fieldOf({ input }: FinishedCall, name: string): string {
+  const value: unknown = input instanceof Object ? Reflect.get(input, name) : undefined
+  return typeof value === 'string' ? canonicalText(value, name) : ''
+}
+
+export const identityOf = ({ name, input }: FinishedCall): string =>
+  digest(`${name} ${JSON.stringify(input, canonical)}`)
+
+function canonical(field: string, value: unknown): unknown {
+  if (typeof value === 'string') return canonicalText(value, field)
+  if (!(value instanceof Object) || Array.isArray(value)) return value
+  const fields = Object.entries(value).filter(([name]) => !INCIDENTAL.has(name))
+  return Object.fromEntries(fields.sort(([a], [b]) => (a < b ? -1 : 1)))
+}
+
+function canonicalText(text: string, field: string): string {
+  if (VERBATIM.has(field)) return text
+  const bare = field === 'command' ? withoutAsides(text) : text
+  return bare
+    .replace(/\s+/g, ' ')
+    .trim()
+    .replace(/(^| )\.\//g, '$1')
+}
+
+/** A command without its comments, its announcement and the length of its waits. */
+function withoutAsides(command: string): string {
+  if (command.includes('<<')) return command
+  return command
+    .replace(/(?:^|\s)# [^\n'"]*$/gm, '')
+    .replace(/^\s*echo [^;&|>$]*(?:;|&&)/, '')
+    .replace(/\bsleep [\d.]+/g, 'sleep')
+}
+
+export function effectOf(call: FinishedCall): Effect {
+  if (call.name === 'edit_file' || call.name === 'write_file') return 'edit'
+  const command = fieldOf(call, 'command')
+  if (command === '') return LOOKING_TOOL.test(call.name) ? 'look' : 'act'
+  if (EDITING_COMMAND.test(command)) return 'edit'
+  const steps = command.replace(/'[^']*'|"[^"]*"|\d?>&\d/g, '').split(/[;&|]+/)
+  const looks = steps.every((step) => step.trim() === '' || LOOKING_COMMAND.test(step.trim()))
+  return looks && !ACTS_ANYWAY.test(command) ? 'look' : 'act'
+}
+
+export function labelOf(call: FinishedCall): string {
+  const subject = fieldOf(call, 'command') || fieldOf(call, 'pattern') || fieldOf(call, 'path')
+  return oneLine(`${call.name} ${subject || (JSON.stringify(call.input) ?? '')}`, 120)
+}

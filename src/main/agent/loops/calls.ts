@@ -1,0 +1,120 @@
+/**
+ * Judges calls by progress. A step is a call with its outcome. Progress is a change that was not
+ * made before, or a known call whose outcome is new; a loop is a step that recurs without any.
+ */
+
+import type { LoopEvidence } from '../../../shared/notices.ts'
+import { oneLine } from '../../../shared/text.ts'
+import { effectOf, identityOf, labelOf, type Effect, type FinishedCall } from './call-identity.ts'
+import { failureOf, hasFailed, watchFailures } from './failures.ts'
+import { onlyWobbles, outcomeOf, readingOf, type Outcome, type Reading } from './outcomes.ts'
+import { remember } from './recent.ts'
+
+const REPEATS = 5
+/** For a call that succeeds while the calls around it are finding things out. */
+const REPEATS_WHILE_EXPLORING = 8
+/** A long cycle need not go round five times: this many known steps, in their third round. */
+const LONG_CYCLE = { steps: 20, rounds: 3 }
+const READINGS = { failed: 8, succeeded: 12 }
+
+interface Step {
+  call: FinishedCall
+  effect: Effect
+  failed: boolean
+  outcome: Outcome
+}
+
+/** The times here count calls. */
+interface KnownCall {
+  at: number
+  failure: string | null
+  readings: Reading[]
+}
+
+export function watchCalls() {
+  const calls = new Map<string, KnownCall>()
+  const steps = new Map<string, { at: number; count: number }>()
+  const failures = watchFailures()
+  const latest: FinishedCall[] = []
+  const last = { change: 0, advance: 0, news: 0 }
+  let now = 0
+
+  function add(call: FinishedCall): LoopEvidence | null {
+    now++
+    if (latest.push(call) > 8) latest.shift()
+    const effect = effectOf(call)
+    const step = { call, effect, failed: hasFailed(call, effect), outcome: outcomeOf(call.result) }
+    const callId = identityOf(call)
+    // What an edit does is all in its input.
+    const stepId = effect === 'edit' ? `${callId}${step.failed}` : callId + step.outcome.id
+    const known = calls.get(callId)
+    const failure = step.failed ? failureOf(call, effect, step.outcome) : null
+    const isNew = !steps.has(stepId)
+
+    if (known?.failure && known.failure !== failure && (isNew || !step.failed)) {
+      failures.overcome(known.failure)
+    }
+    const readings = known && isNew && known.at >= last.change ? readingsAfter(known, step) : []
+    if (isNew) noteProgress(step, known)
+    remember(calls, callId, { at: now, failure, readings })
+    return recurrence(step, stepId) ?? sameFailure(step, failure) ?? wobble(step, readings)
+  }
+
+  function noteProgress({ call, effect, failed }: Step, known: KnownCall | undefined) {
+    last.news = now
+    if (!failed && (effect === 'edit' || (effect === 'act' && !known))) {
+      last.change = now
+      failures.changed(call)
+    } else if (known && known.at >= last.change) {
+      // Nothing that the agent did explains the new outcome, so something else is under way.
+      last.advance = now
+      failures.forget()
+    }
+  }
+
+  function recurrence({ call, effect, failed }: Step, id: string): LoopEvidence | null {
+    const before = steps.get(id)
+    // An edit that can be made again was undone, whatever the checks in between said.
+    const progressAt = effect === 'edit' ? last.change : Math.max(last.change, last.advance)
+    const count = before && before.at >= progressAt ? before.count + 1 : 1
+    remember(steps, id, { at: now, count })
+    if (!before) return null
+
+    const exploring = !failed && effect !== 'edit' && last.news > before.at
+    const inLongCycle = now - last.news >= LONG_CYCLE.steps && count >= LONG_CYCLE.rounds
+    if (count < (exploring ? REPEATS_WHILE_EXPLORING : REPEATS) && !inLongCycle) return null
+    const length = now - before.at
+    if (length === 1 || last.news > before.at) {
+      return evidence(`The same call got the same result ${count} times.`, [call])
+    }
+    const description = `A cycle of ${length} calls came round ${count} times without progress.`
+    return evidence(description, latest.slice(-length))
+  }
+
+  function sameFailure({ call }: Step, failure: string | null): LoopEvidence | null {
+    const attempts = failure === null ? null : failures.met(failure)
+    return attempts === null ? null : evidence(`${attempts} attempts met the same failure.`, [call])
+  }
+
+  return { add }
+}
+
+function readingsAfter(known: KnownCall, { outcome, failed }: Step): Reading[] {
+  const reading = readingOf(outcome, failed)
+  if (!reading) return []
+  const alike = known.readings.filter(({ shape }) => shape === reading.shape)
+  return [...alike, reading].slice(-READINGS.succeeded)
+}
+
+function wobble({ call, failed }: Step, readings: Reading[]): LoopEvidence | null {
+  if (readings.length < READINGS[failed ? 'failed' : 'succeeded']) return null
+  if (!onlyWobbles(readings)) return null
+  return evidence(`The same call got ${readings.length} results that differ only by noise.`, [call])
+}
+
+function evidence(description: string, calls: readonly FinishedCall[]): LoopEvidence {
+  const lines = calls.map(
+    (call) => `${labelOf(call)} → ${oneLine(call.result, 160) || 'no output'}`,
+  )
+  return { kind: 'calls', description, sample: lines.join('\n') }
+}

@@ -1,0 +1,70 @@
+/** What a call's result says once its noise is gone, and whether its numbers are going anywhere. */
+
+import { headAndTail } from '../../../shared/text.ts'
+import { digest } from './call-identity.ts'
+import { withoutNoise } from './noise.ts'
+
+const COMPARED_CHARS = 128_000
+const MAX_NUMBERS = 256
+/** With more numbers changing than this, a result is fresh data and not a reading that wobbles. */
+const MAX_WOBBLING = 6
+/** The share of its movement that a number must make in one direction to be advancing. */
+const MIN_TREND = 0.5
+
+const WAITING = /retry|waiting|refused|timed? ?out|unavailable|error|fail/i
+const WORK_DONE =
+  /\b(?:processed|created|deleted|removed|inserted|migrated|imported|uploaded|downloaded|sent|applied|merged|consumed|acked|generated|archived|moved|copied|now at)\b/i
+/** A word with a digit in it: a number, or else an identifier. */
+const VARIABLE =
+  /\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b|\b(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{6,}\b|(\d+(?:[.,]\d+)*)/gi
+
+export interface Outcome {
+  /** Equal for results that differ only by known noise and the order of their lines. */
+  id: string
+  text: string
+}
+
+export function outcomeOf(result: string): Outcome {
+  const text = withoutNoise(headAndTail(result, COMPARED_CHARS))
+  const lines = text.split('\n').map((line) => line.trim())
+  // A log that only gains more of the same complaint has not advanced.
+  const distinct = lines.sort().filter((line, at) => line !== lines[at - 1] || !WAITING.test(line))
+  return { id: digest(distinct.join('\n').trim()), text }
+}
+
+/** A result apart from its numbers and identifiers, and those numbers. */
+export interface Reading {
+  shape: string
+  numbers: number[]
+}
+
+/** Null where a change of any number or identifier has to count as progress. */
+export function readingOf({ text }: Outcome, failed: boolean): Reading | null {
+  if (text.length > 8000 || (!failed && WORK_DONE.test(text))) return null
+  const numbers: number[] = []
+  const shape = text.replace(VARIABLE, (word, number?: string) => {
+    const digits = number ?? /^[a-z]*(\d+)[a-z]*$/i.exec(word)?.[1] ?? '0'
+    numbers.push(Number.parseFloat(digits.replaceAll(',', '')))
+    return '#'
+  })
+  return numbers.length > MAX_NUMBERS ? null : { shape: digest(shape), numbers }
+}
+
+/** Whether readings of one shape only wobble, as an unlabelled id or a load figure does. */
+export function onlyWobbles(readings: readonly Reading[]): boolean {
+  const columns = (readings[0]?.numbers ?? []).map((_, slot) =>
+    readings.map((reading) => reading.numbers[slot] ?? 0),
+  )
+  const moving = columns.filter((column) => column.some((value) => value !== column[0]))
+  return moving.length <= MAX_WOBBLING && !moving.some(advances)
+}
+
+function advances(values: readonly number[]): boolean {
+  const steps = values.slice(1).map((value, at) => value - (values[at] ?? 0))
+  const sum = (measure: (step: number) => number) =>
+    steps.reduce((total, step) => total + measure(step), 0)
+  const netShare = Math.abs(sum((step) => step)) / sum(Math.abs)
+  // By direction too, so that a percentage which starts again for a new stage still advances.
+  const stepShare = Math.abs(sum(Math.sign)) / sum((step) => Math.abs(Math.sign(step)))
+  return netShare >= MIN_TREND || stepShare > MIN_TREND
+}

@@ -1,0 +1,32 @@
+/** How much exact repetition is plausible depends on what repeats: prose, code, records or data. */
+
+export const MIN_COPIES = 10
+/** In characters other than white space, as are all spans here. */
+export const MIN_SPAN = 100
+
+const LITERAL = /\b(?:null|nil|none|nan|true|false|undefined|n\/a|0x[\da-f]+|\d\w*)\b|\\\w+|&\w+;/gi
+const LETTER = /[\p{L}\p{M}]/gu
+const DENSE_LETTER = /[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}]/gu
+const ENCODED = /^[A-Za-z\d+/=]+$/
+const WORDS_RUN_TOGETHER = /[a-z]{5}/
+const RECORD =
+  /\|.*\||\w[,;]\w+[,;]\w|["']\s*[:,]|<\/\w+>|\/>|\b\d\d:\d\d\b|\b(?:INFO|WARN|DEBUG)\b/
+const CODE = /[;={}[\]]|\w\(/
+
+const count = (text: string, pattern: RegExp) => text.match(pattern)?.length ?? 0
+
+/** The span from which `passage`, of `length` characters and repeated end to end, is a loop. */
+export function spanThatLoops(passage: string, length: number): number {
+  const atLeast = (copies: number, span: number) => Math.max(copies * length, span)
+  const words = passage.replace(LITERAL, '')
+  const letters = count(words, LETTER) + 2 * count(words, DENSE_LETTER)
+
+  const isEncoded = ENCODED.test(passage.replaceAll('\n', '')) && !WORDS_RUN_TOGETHER.test(passage)
+  // No divider or bar is this wide, whereas a matrix or a blank image can be far larger.
+  if (letters === 0 && !/[\w\n]/.test(passage)) return atLeast(MIN_COPIES, 2000)
+  if (letters < 2 || isEncoded) return atLeast(48, 16_000)
+  if (letters < 8) return atLeast(48, /^[\p{L}\s.!?…。]+$/u.test(passage) ? 300 : 2000)
+  if (length < 200 && RECORD.test(passage + passage)) return atLeast(48, 0)
+  if (length < 24 && CODE.test(passage)) return atLeast(24, 0)
+  return atLeast(letters < 14 ? 20 : MIN_COPIES, 0)
+}

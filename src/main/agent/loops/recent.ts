@@ -1,0 +1,9 @@
+/** Sets `key` as the newest of `map`, and forgets the oldest beyond `limit`. */
+export function remember<Key, Value>(map: Map<Key, Value>, key: Key, value: Value, limit = 512) {
+  map.delete(key)
+  map.set(key, value)
+  for (const oldest of map.keys()) {
+    if (map.size <= limit) break
+    map.delete(oldest)
+  }
+}
