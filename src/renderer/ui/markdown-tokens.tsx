@@ -1,0 +1,112 @@
+/** Turns the lexer's tokens into elements. No string ever becomes HTML, and no image is fetched. */
+
+import type { MarkedToken, Token, Tokens } from 'marked'
+import { memo, type ReactNode } from 'react'
+import { CodeBlock } from './code-block.tsx'
+import { ExternalLink } from './external-link.tsx'
+import { GrowingText } from './growing-text.tsx'
+import styles from './markdown.module.css'
+
+const ENTITIES: Record<string, string> = {
+  '&amp;': '&',
+  '&lt;': '<',
+  '&gt;': '>',
+  '&quot;': '"',
+  '&apos;': "'",
+  '&nbsp;': '\u00a0',
+  '&ndash;': '–',
+  '&mdash;': '—',
+  '&hellip;': '…',
+  '&rarr;': '→',
+  '&times;': '×',
+  '&copy;': '©',
+}
+
+/** The window's own headings come first, so a reply's start at the third level. */
+const HEADINGS = ['h3', 'h4', 'h5'] as const
+
+const decode = (text: string) => text.replace(/&[a-z]+;/g, (name) => ENTITIES[name] ?? name)
+
+interface TokenProps {
+  token: Token
+  /** Whether more text may still be added to this token. */
+  growing: boolean
+}
+
+export const TokenView = memo(
+  // Without extensions the lexer gives only its own kinds of token.
+  ({ token, growing }: TokenProps) => elementOf(token as MarkedToken, growing),
+  (a, b) => a.growing === b.growing && a.token.type === b.token.type && a.token.raw === b.token.raw,
+)
+
+const childrenOf = (tokens: Token[], growing = false) =>
+  tokens.map((token, index) => (
+    <TokenView key={index} token={token} growing={growing && index === tokens.length - 1} />
+  ))
+
+function elementOf(token: MarkedToken, growing: boolean): ReactNode {
+  switch (token.type) {
+    case 'space':
+      return null
+    case 'text':
+      return token.tokens ? childrenOf(token.tokens) : <GrowingText text={decode(token.text)} />
+    case 'escape':
+      return token.text
+    case 'paragraph':
+      return <p dir="auto">{childrenOf(token.tokens)}</p>
+    case 'heading': {
+      const Heading = HEADINGS[token.depth - 1] ?? 'h6'
+      return <Heading dir="auto">{childrenOf(token.tokens)}</Heading>
+    }
+    case 'code':
+      return <CodeBlock code={token.text} language={token.lang?.split(/\s/)[0]} growing={growing} />
+    case 'blockquote':
+      return <blockquote>{childrenOf(token.tokens, growing)}</blockquote>
+    case 'list': {
+      const items = childrenOf(token.items, growing)
+      return token.ordered ? <ol start={Number(token.start)}>{items}</ol> : <ul>{items}</ul>
+    }
+    case 'list_item':
+      return <li data-task={token.task || undefined}>{childrenOf(token.tokens, growing)}</li>
+    case 'checkbox':
+      return <input type="checkbox" aria-label="Done" checked={token.checked} disabled />
+    case 'table':
+      return <Table table={token} />
+    case 'strong':
+    case 'em':
+    case 'del':
+      return <token.type>{childrenOf(token.tokens)}</token.type>
+    case 'codespan':
+      return <code className={styles.inlineCode}>{token.text}</code>
+    case 'link':
+      return <ExternalLink href={decode(token.href)}>{childrenOf(token.tokens)}</ExternalLink>
+    case 'image':
+      return <ExternalLink href={token.href}>[Image{token.text && `: ${token.text}`}]</ExternalLink>
+    case 'br':
+    case 'hr':
+      return <token.type />
+    default:
+      return token.raw
+  }
+}
+
+function Table({ table }: { table: Tokens.Table }) {
+  const cells = (row: Tokens.TableCell[], Cell: 'th' | 'td') =>
+    row.map((cell, index) => (
+      <Cell key={index} style={{ textAlign: cell.align ?? 'start' }}>
+        {childrenOf(cell.tokens)}
+      </Cell>
+    ))
+  return (
+    <table>
+      <thead>
+        <tr>{cells(table.header, 'th')}</tr>
+      </thead>
+      <tbody>
+        {table.rows.map((row, index) => (
+          <tr key={index}>{cells(row, 'td')}</tr>
+        ))}
+      </tbody>
+    </table>
+  )
+}
