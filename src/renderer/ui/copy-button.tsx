@@ -1,5 +1,6 @@
 import { Check, Copy } from 'lucide-react'
 import { useState } from 'react'
+import { api } from '../ipc/api.ts'
 import { IconButton } from './button.tsx'
 import { showError } from './toast.tsx'
 
@@ -17,7 +18,7 @@ export function CopyButton({ label = 'Copy', text }: { label?: string; text: () 
       size="small"
       icon={copied ? Check : Copy}
       label={copied ? 'Copied' : label}
-      onClick={() => navigator.clipboard.writeText(text()).then(confirm, showError)}
+      onClick={() => api.copyText(text()).then(confirm, showError)}
     />
   )
 }

@@ -1,10 +1,13 @@
 import * as fc from 'fast-check'
 import { createElement } from 'react'
 import { renderToStaticMarkup } from 'react-dom/server'
-import { describe, expect, test } from 'vitest'
+import { describe, expect, test, vi } from 'vitest'
 import { parseMarkdown } from '../../../src/renderer/ui/markdown-blocks.ts'
 import { Markdown } from '../../../src/renderer/ui/markdown.tsx'
 import { TooltipProvider } from '../../../src/renderer/ui/tooltip.tsx'
+
+// The page's bridge to the main process, which rendering never calls.
+vi.hoisted(() => vi.stubGlobal('window', { reprise: { onPush() {} } }))
 
 const html = (text) =>
   renderToStaticMarkup(createElement(TooltipProvider, null, createElement(Markdown, { text })))

@@ -1,0 +1,123 @@
+/** Turns a stretch of entries into rows. */
+
+import { isToolUse } from '../../../../shared/blocks.ts'
+import type { Entry, Reply } from '../../../../shared/entries.ts'
+import type { Span } from '../../../../shared/rewinds.ts'
+import type { SessionState } from '../../../../shared/session-state.ts'
+import { addSealedReply, type Layout } from './reply-rows.ts'
+import type { Call, Row, RowBody } from './row.ts'
+
+interface Draft extends Layout {
+  /** The replies that no usage row has counted yet. */
+  replies: Entry<Reply>[]
+}
+
+const emptyDraft = (): Draft => ({ rows: [], cutShort: false, cutProse: null, replies: [] })
+
+export const keyOfSpan = (span: Span): string => `rewound:${span.to}`
+
+/** Each of `spans` becomes one row, followed by its own rows where `unfolded` holds its key. */
+export function layOut(
+  entries: readonly Entry[],
+  spans: readonly Span[] = [],
+  unfolded: ReadonlySet<string> = new Set(),
+): Layout {
+  const draft = emptyDraft()
+  const folded = new Set<Span>()
+  for (const entry of entries) {
+    const span = spans.find(({ from, to }) => entry.position >= from && entry.position < to)
+    if (!span) addEntry(draft, entry)
+    else if (!folded.has(span)) {
+      folded.add(span)
+      draft.rows.push(...rewoundRows(entries, span, unfolded.has(keyOfSpan(span))))
+    }
+  }
+  return draft
+}
+
+function rewoundRows(entries: readonly Entry[], span: Span, open: boolean): Row[] {
+  const { rows } = layOut(
+    entries.filter(({ position }) => position >= span.from && position < span.to),
+  )
+  // Undoing a rewind takes out only that rewind, which leaves nothing to show.
+  if (rows.length === 0) return []
+  const places = open ? [] : rows.flatMap((row) => row.places)
+  const fold: Row = { type: 'rewound', span, open, key: keyOfSpan(span), places }
+  return open ? [fold, ...rows.map((row) => ({ ...row, rewound: true }))] : [fold]
+}
+
+function addEntry(draft: Draft, entry: Entry): void {
+  const places = [{ position: entry.position, block: 0 }]
+  const add = (body: RowBody) => draft.rows.push({ ...body, key: entry.id, places })
+  switch (entry.kind) {
+    case 'user':
+      if (entry.origin !== 'context') endPrompt(draft, entry)
+      add({ type: 'message', entry })
+      break
+    case 'assistant':
+      addReply(draft, entry)
+      break
+    case 'decision':
+      return updateCall(draft, entry, { answer: entry.answer })
+    case 'tool_started':
+      return updateCall(draft, entry, { startedAt: entry.at })
+    case 'tool_result':
+      return updateCall(draft, entry, { result: entry })
+    case 'notice':
+      if (entry.notice.type === 'retry' && isRetry(draft.rows.at(-1))) draft.rows.pop()
+      add({ type: 'notice', notice: entry.notice })
+      break
+    case 'boundary':
+      add({ type: 'boundary', entry })
+      break
+  }
+}
+
+const isRetry = (row?: Row) => row?.type === 'notice' && row.notice.type === 'retry'
+
+function endPrompt(draft: Draft, next: Entry & { origin: string }): void {
+  if (draft.cutShort && next.origin === 'person') {
+    draft.rows.push({ type: 'cut', key: `${next.id}:cut`, places: [] })
+  }
+  if (next.origin !== 'nudge') draft.replies = []
+  draft.cutShort = false
+  draft.cutProse = null
+}
+
+function addReply(draft: Draft, reply: Entry<Reply>): void {
+  // A program's message is no part of what the model was saying.
+  if (reply.origin === 'program')
+    return addSealedReply({ ...emptyDraft(), rows: draft.rows }, reply)
+  addSealedReply(draft, reply)
+  draft.replies.push(reply)
+  if (reply.partial || reply.stopReason === 'pause_turn' || reply.blocks.some(isToolUse)) return
+  draft.rows.push({ type: 'usage', replies: draft.replies, key: `${reply.id}:usage`, places: [] })
+  draft.replies = []
+}
+
+/** Some servers reuse ids, so the latest call is meant. One on an earlier page loads with it. */
+function updateCall(
+  { rows }: Draft,
+  { callId, position }: { callId: string; position: number },
+  change: Partial<Call>,
+): void {
+  const index = rows.findLastIndex(
+    (row) => row.type === 'call' && row.call.use.id === callId && !row.rewound,
+  )
+  const row = rows[index]
+  if (row?.type !== 'call') return
+  const places = [...row.places, { position, block: 0 }]
+  rows[index] = { ...row, call: { ...row.call, ...change }, places }
+}
+
+/** A run's last notice often says just what its pause says, and the pause has the buttons. */
+export function withoutRestated(rows: readonly Row[], state: SessionState): readonly Row[] {
+  const last = rows.at(-1)
+  if (state.status !== 'paused' || last?.type !== 'notice') return rows
+  const { notice } = last
+  const restated =
+    notice.type === 'loop_detected'
+      ? state.reason === 'loop'
+      : 'message' in notice && notice.message === state.message
+  return restated ? rows.slice(0, -1) : rows
+}

@@ -1,0 +1,52 @@
+/** What the transcript draws. A row keeps its key from a reply's first word until after it is sealed. */
+
+import type { Answer } from '../../../../shared/approvals.ts'
+import type { ToolUseBlock } from '../../../../shared/blocks.ts'
+import type { Boundary, Entry, Reply, ToolResult, UserMessage } from '../../../../shared/entries.ts'
+import type { Place } from '../../../../shared/find.ts'
+import type { Notice } from '../../../../shared/notices.ts'
+import type { Span } from '../../../../shared/rewinds.ts'
+
+export interface Call {
+  /** Until its input is whole, `input` is the JSON text so far. */
+  use: ToolUseBlock
+  stage: 'writing' | 'cut_off' | 'asked'
+  answer?: Answer
+  startedAt?: number
+  result?: ToolResult
+}
+
+export type RowBody =
+  | { type: 'message'; entry: Entry<UserMessage> }
+  /** `reply` is missing while the reply is open. */
+  | { type: 'prose'; text: string; citations: unknown[]; growing: boolean; reply?: Entry<Reply> }
+  | { type: 'thinking'; text: string; growing: boolean }
+  | { type: 'call'; call: Call; reply?: Entry<Reply> }
+  | { type: 'opaque'; name: string; value: unknown }
+  /** Closes the replies that answered a message. */
+  | { type: 'usage'; replies: Entry<Reply>[] }
+  /** A reply was cut short here, and the person went on with something else. */
+  | { type: 'cut' }
+  | { type: 'notice'; notice: Notice }
+  | { type: 'boundary'; entry: Entry<Boundary> }
+  | { type: 'rewound'; span: Span; open: boolean }
+
+export type Row = RowBody & {
+  key: string
+  /** What it shows, oldest first. */
+  places: Place[]
+  /** Part of a rewound stretch that has been unfolded. */
+  rewound?: boolean
+}
+
+export type RowOf<Type extends Row['type']> = Extract<Row, { type: Type }>
+
+/** The row that shows `place`, or else the first one after it. */
+export function indexOfPlace(rows: readonly Row[], place: Place): number {
+  const shows = (test: (other: Place) => boolean) => rows.findIndex((row) => row.places.some(test))
+  const found = [
+    shows((other) => other.position === place.position && other.block === place.block),
+    shows((other) => other.position >= place.position),
+  ]
+  return found.find((index) => index >= 0) ?? rows.length - 1
+}
