@@ -18,11 +18,44 @@ export function decodeText(
   bytes: Uint8Array,
   { name = 'The file', truncated = false } = {},
 ): string {
-  const utf16 = utf16Order(bytes)
-  const text = new TextDecoder(utf16 ?? 'utf-8').decode(bytes, { stream: truncated })
-  if (looksBinary(text)) throw new UserError(`${name} is not text: save it as UTF-8 text.`)
-  return (utf16 || isMostlyUtf8(text) ? text : decodeWindows1252(bytes)).replace(/\r\n?/g, '\n')
+  const encoding = detectEncoding(bytes, truncated)
+  if (!encoding) throw new UserError(`${name} is not text: save it as UTF-8 text.`)
+  return withLineFeeds(decoderFor(encoding)(bytes, truncated))
 }
+
+export type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be' | 'windows-1252'
+
+/** Null for bytes that are not text. */
+export function detectEncoding(bytes: Uint8Array, truncated = false): Encoding | null {
+  const utf16 = utf16Order(bytes)
+  const text = decoderFor(utf16 ?? 'utf-8')(bytes, truncated)
+  if (looksBinary(text)) return null
+  return utf16 ?? (isMostlyUtf8(text) ? 'utf-8' : 'windows-1252')
+}
+
+/** Decodes one text piece by piece, without its byte order mark. */
+export function decoderFor(encoding: Encoding): (bytes: Uint8Array, more?: boolean) => string {
+  if (encoding === 'windows-1252') return decodeWindows1252
+  const decoder = new TextDecoder(encoding)
+  return (bytes, more) => decoder.decode(bytes, { stream: more })
+}
+
+/** Throws a `UserError` for a character that the encoding cannot hold. */
+export function encodeText(text: string, encoding: Encoding): Buffer {
+  if (encoding === 'utf-8') return Buffer.from(text)
+  if (encoding === 'utf-16le') return Buffer.from(text, 'utf16le')
+  if (encoding === 'utf-16be') return Buffer.from(text, 'utf16le').swap16()
+  const latin1 = text.replace(/[^\p{ASCII}\xa0-\xff]/gu, (character) => {
+    const at = WINDOWS_1252.indexOf(character)
+    if (at >= 0) return String.fromCharCode(0x80 + at)
+    throw new UserError(
+      `The file is in Latin-1 (Windows-1252), which cannot hold "${character}": use an escape or another character, or convert the file first.`,
+    )
+  })
+  return Buffer.from(latin1, 'latin1')
+}
+
+export const withLineFeeds = (text: string): string => text.replace(/\r\n?/g, '\n')
 
 function utf16Order(bytes: Uint8Array): 'utf-16le' | 'utf-16be' | null {
   if (bytes[0] === 0xff && bytes[1] === 0xfe) return 'utf-16le'

@@ -1,0 +1,104 @@
+/** The running processes, as Linux, macOS and Windows each report them. */
+
+import { execFile } from 'node:child_process'
+import { readdirSync, readFileSync } from 'node:fs'
+import { promisify } from 'node:util'
+
+export interface ProcessInfo {
+  pid: number
+  parent: number
+  /** The session on Linux and the process group on macOS. Windows has neither: there, the pid. */
+  group: number
+  /** The pid and the moment it started. A later process that reuses the pid has another. */
+  identity: string
+  /** Whether `marker` is in its environment or, where that cannot be read, its command line. */
+  carries(marker: string): boolean
+  commandLine(): string
+}
+
+/** Zombies are left out: they have ended, and only wait for their parent to notice. */
+export async function listProcesses(): Promise<ProcessInfo[]> {
+  if (process.platform === 'win32') return listOnWindows()
+  if (process.platform !== 'linux') return listWithPs()
+  const boot = readProc('sys/kernel/random/boot_id').slice(0, 8)
+  return readdirSync('/proc').flatMap((name) => (/^\d+$/.test(name) ? fromProc(name, boot) : []))
+}
+
+/** Empty for a process that has ended or is another user's. */
+function readProc(path: string): string {
+  try {
+    return readFileSync(`/proc/${path}`, 'utf8')
+  } catch {
+    return ''
+  }
+}
+
+function fromProc(pid: string, boot: string): ProcessInfo[] {
+  const stat = readProc(`${pid}/stat`)
+  // The name before these fields is in parentheses, and may hold both those and spaces.
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ')
+  const [state, parent, , session] = fields
+  if (!state || state === 'Z' || state === 'X') return []
+  return [
+    {
+      pid: Number(pid),
+      parent: Number(parent),
+      group: Number(session),
+      identity: `${pid}-${boot}${fields[19]}`,
+      carries: (marker) => readProc(`${pid}/environ`).includes(`${marker}=`),
+      commandLine: () => readProc(`${pid}/cmdline`).replaceAll('\0', ' ').trim(),
+    },
+  ]
+}
+
+async function linesOf(program: string, args: string[]): Promise<string[]> {
+  const env = { LC_ALL: 'C', TZ: 'UTC', SystemRoot: process.env.SystemRoot }
+  const options = { env, maxBuffer: 64 * 1024 * 1024, timeout: 20_000, windowsHide: true }
+  const { stdout } = await promisify(execFile)(program, args, options)
+  return stdout.split(/\r?\n/)
+}
+
+const PS_LINE = /^\s*(\d+)\s+(\d+)\s+(\d+)\s+(\S+)\s+(.{19} \d{4})\s+(.*)$/
+
+async function listWithPs(): Promise<ProcessInfo[]> {
+  const lines = await linesOf('/bin/ps', [
+    '-axwwE',
+    '-o',
+    'pid=,ppid=,pgid=,stat=,lstart=,command=',
+  ])
+  return lines.flatMap((line) => {
+    const [, pid, parent, group, state, started = '', text = ''] = PS_LINE.exec(line) ?? []
+    if (!state || state.startsWith('Z')) return []
+    return {
+      pid: Number(pid),
+      parent: Number(parent),
+      group: Number(group),
+      identity: `${pid}-${started.replace(/\W/g, '')}`,
+      carries: (marker: string) => text.includes(marker),
+      // ps appends the environment, which is nobody else's to see.
+      commandLine: () => text.replace(/ \w+=.*/, ''),
+    }
+  })
+}
+
+const WINDOWS_QUERY =
+  "Get-CimInstance Win32_Process | Where-Object CreationDate | ForEach-Object { '{0} {1} {2} {3}' -f $_.ProcessId, $_.ParentProcessId, $_.CreationDate.ToFileTimeUtc(), $_.CommandLine }"
+
+async function listOnWindows(): Promise<ProcessInfo[]> {
+  const powershell = `${process.env.SystemRoot}\\System32\\WindowsPowerShell\\v1.0\\powershell.exe`
+  const lines = await linesOf(powershell, ['-NoProfile', '-Command', WINDOWS_QUERY])
+  const rows = lines.flatMap((line) => {
+    const [, pid, parent, started, text = ''] = /^(\d+) (\d+) (\d+) (.*)$/.exec(line) ?? []
+    return started ? { pid: Number(pid), parent: Number(parent), started, text } : []
+  })
+  const starts = new Map(rows.map((row) => [row.pid, BigInt(row.started)]))
+  return rows.map(({ pid, parent, started, text }) => ({
+    pid,
+    // Windows keeps a dead parent's pid, which a younger stranger may have taken since.
+    parent: (starts.get(parent) ?? 0n) <= BigInt(started) ? parent : 0,
+    group: pid,
+    identity: `${pid}-${started}`,
+    carries: (marker) => text.includes(marker),
+    commandLine: () => text,
+  }))
+}

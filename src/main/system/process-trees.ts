@@ -1,0 +1,127 @@
+/**
+ * Finds and ends everything that a child process started, also after a crash of its owner.
+ *
+ * A pid cannot be recorded before the spawn, and may be a stranger's later. So a tree is known by
+ * a random variable name that all its processes inherit, and that name is recorded first.
+ */
+
+import { randomBytes } from 'node:crypto'
+import { appendFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs'
+import { readdir, readFile, rm } from 'node:fs/promises'
+import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { listProcesses, type ProcessInfo } from './process-table.ts'
+
+const GRACE_MS = 1500
+const GIVE_UP_MS = 6000
+const POLL_MS = 25
+const RECORD_NAME = /^(?<owner>.+)\.(?<marker>REPRISE_TREE_[0-9A-F]{24})$/
+
+export interface ProcessTree {
+  /** Put this variable in the environment of the tree's root, and start that root detached. */
+  marker: string
+  /** `root` is the root's pid. Pass it only while the root runs or has just been seen to exit. */
+  members(root?: number): Promise<ProcessInfo[]>
+  /** Asks every member to end, and kills those that are left after a grace period. */
+  end(): Promise<void>
+  /** Drops the record, once the tree is known to be empty. */
+  forget(): void
+}
+
+const recordsFolder = (home: string) => join(home, 'processes')
+
+let ownIdentity: string | undefined
+
+export async function recordTree(home: string): Promise<ProcessTree> {
+  ownIdentity ??= (await listProcesses()).find(({ pid }) => pid === process.pid)?.identity
+  const marker = `REPRISE_TREE_${randomBytes(12).toString('hex').toUpperCase()}`
+  const record = join(recordsFolder(home), `${ownIdentity}.${marker}`)
+  mkdirSync(recordsFolder(home), { recursive: true, mode: 0o700 })
+  // No flush is needed: whatever loses this file ends the processes too.
+  writeFileSync(record, '')
+  return openTree(record, marker, [])
+}
+
+/** Ends the trees whose owner has died, and resolves to how many of them were still running. */
+export async function endOrphans(home: string): Promise<number> {
+  const names = await readdir(recordsFolder(home)).catch(() => [])
+  if (names.length === 0) return 0
+  const alive = new Set((await listProcesses()).map(({ identity }) => identity))
+  const ended = await Promise.all(
+    names.map(async (name) => {
+      const { owner, marker } = RECORD_NAME.exec(name)?.groups ?? {}
+      if (!owner || !marker || alive.has(owner)) return false
+      const record = join(recordsFolder(home), name)
+      const known = await readFile(record, 'utf8').catch(() => '')
+      const tree = openTree(record, marker, known.split('\n'))
+      const running = (await tree.members()).length > 0
+      await (running ? tree.end() : rm(record, { force: true }))
+      return running
+    }),
+  )
+  return ended.filter(Boolean).length
+}
+
+function openTree(record: string, marker: string, identities: string[]): ProcessTree {
+  // A member that cleared its environment can only be recognised from an earlier sighting.
+  const known = new Set(identities)
+  let forgotten = false
+
+  async function members(root?: number): Promise<ProcessInfo[]> {
+    const found = relatives(
+      await listProcesses(),
+      (each) => known.has(each.identity) || each.group === root || each.carries(marker),
+    )
+    const fresh = found.map(({ identity }) => identity).filter((identity) => !known.has(identity))
+    for (const identity of fresh) known.add(identity)
+    if (fresh.length > 0 && !forgotten)
+      attempt(() => appendFileSync(record, `${fresh.join('\n')}\n`))
+    return found
+  }
+
+  async function end(): Promise<void> {
+    const start = performance.now()
+    const asked = new Set<string>()
+    for (let left = await members(); left.length > 0; left = await members()) {
+      const waited = performance.now() - start
+      // What cannot be killed keeps its record, for the next recovery to try again.
+      if (waited > GIVE_UP_MS) return
+      for (const { pid, identity } of left) {
+        if (waited > GRACE_MS) attempt(() => process.kill(pid, 'SIGKILL'))
+        else if (!asked.has(identity)) attempt(() => process.kill(pid, 'SIGTERM'))
+        asked.add(identity)
+      }
+      await sleep(POLL_MS)
+    }
+    forget()
+  }
+
+  function forget(): void {
+    forgotten = true
+    attempt(() => rmSync(record, { force: true }))
+  }
+
+  return { marker, members, end, forget }
+}
+
+/** The seeds, their descendants, and whatever shares a group with any of those. */
+function relatives(all: ProcessInfo[], isSeed: (each: ProcessInfo) => boolean): ProcessInfo[] {
+  // Reprise may itself have been started by the command that it is now clearing away.
+  const ownGroup = all.find(({ pid }) => pid === process.pid)?.group
+  const others = all.filter(({ group }) => group !== ownGroup && group > 1)
+  const found = new Set(others.filter(isSeed))
+  // A set's iterator also visits what is added on the way.
+  for (const member of found) {
+    for (const other of others) {
+      if (other.parent === member.pid || other.group === member.group) found.add(other)
+    }
+  }
+  return [...found]
+}
+
+/** For steps whose failure changes nothing, such as signalling a process that has just ended. */
+function attempt(step: () => unknown): void {
+  try {
+    step()
+  } catch {}
+}
