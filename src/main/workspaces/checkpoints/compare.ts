@@ -1,0 +1,103 @@
+/** How two checkpoints differ. */
+
+import type { ChangeStatus } from '../../../shared/changes.ts'
+import { fieldsOf, type RawPath } from '../git/paths.ts'
+import { LEFT_OUT_MODE, type Shadow } from './shadow.ts'
+
+export interface FileVersion {
+  path: RawPath
+  mode: string
+  id: string
+}
+
+export interface Change {
+  /** The path afterwards, or the last one that a deleted file had. */
+  path: RawPath
+  before: FileVersion | null
+  after: FileVersion | null
+}
+
+export const LINK_MODE = '120000'
+export const EXECUTABLE_MODE = '100755'
+
+export const isLeftOut = ({ before, after }: Change): boolean =>
+  before?.mode === LEFT_OUT_MODE || after?.mode === LEFT_OUT_MODE
+
+export function statusOf({ before, after }: Change): ChangeStatus {
+  if (!before) return 'added'
+  if (!after) return 'deleted'
+  return before.path === after.path ? 'modified' : 'renamed'
+}
+
+const DIFF_TREE = ['diff-tree', '-r', '-z', '--ignore-submodules=none']
+
+export async function compare(shadow: Shadow, from: string, to: string): Promise<Change[]> {
+  if (from === to) return []
+  return readChanges(fieldsOf(await shadow.git([...DIFF_TREE, from, to])).values())
+}
+
+export interface CountedChange extends Change {
+  lines: { added: number; removed: number } | null
+}
+
+/** Also finds renames and counts lines, for which git has to read the files. */
+export async function compareInDetail(
+  shadow: Shadow,
+  from: string,
+  to: string,
+): Promise<CountedChange[]> {
+  if (from === to) return []
+  const output = await shadow.git([...DIFF_TREE, '--find-renames', '--raw', '--numstat', from, to])
+  const fields = fieldsOf(output)
+  const rest = fields.values()
+  const counts: CountedChange['lines'][] = []
+  const changes = readChanges(rest, (field) => {
+    const [added, removed, ...path] = field.split('\t')
+    counts.push(added === '-' ? null : { added: Number(added), removed: Number(removed) })
+    if (path.join('\t') !== '') return
+    // A rename's two paths follow as fields of their own.
+    rest.next()
+    rest.next()
+  })
+  return changes.map((change, at) => ({
+    ...change,
+    lines: isLeftOut(change) ? null : (counts[at] ?? null),
+  }))
+}
+
+function readChanges(fields: ArrayIterator<string>, onOther?: (field: string) => void): Change[] {
+  const changes: Change[] = []
+  const version = (path: RawPath, mode = '', id = '') =>
+    /^0+$/.test(mode) ? null : { path, mode, id }
+  for (const field of fields) {
+    if (!field.startsWith(':')) {
+      onOther?.(field)
+      continue
+    }
+    const [oldMode, newMode, oldId, newId, status] = field.slice(1).split(' ')
+    const oldPath = fields.next().value ?? ''
+    const path = status?.startsWith('R') ? (fields.next().value ?? '') : oldPath
+    changes.push({
+      path,
+      before: version(oldPath, oldMode, oldId),
+      after: version(path, newMode, newId),
+    })
+  }
+  return changes
+}
+
+/** Every path that differs within any of the pairs of trees. */
+export async function pathsChangedIn(
+  shadow: Shadow,
+  pairs: readonly (readonly [string, string])[],
+): Promise<Set<RawPath>> {
+  const lines = pairs.filter(([from, to]) => from !== to).map((pair) => `${pair.join(' ')}\n`)
+  if (lines.length === 0) return new Set()
+  const output = await shadow.git([...DIFF_TREE, '--name-only', '--stdin'], {
+    input: lines.join(''),
+  })
+  // Git repeats each input line before that pair's first path.
+  return new Set(
+    fieldsOf(output).map((field) => field.replace(/^([0-9a-f]{40} [0-9a-f]{40}\n)+/, '')),
+  )
+}

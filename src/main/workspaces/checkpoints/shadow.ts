@@ -1,0 +1,132 @@
+/** A workspace's shadow store: a bare git repository under Reprise's home, in which a checkpoint is a tree. */
+
+import { createHash, randomUUID } from 'node:crypto'
+import { mkdir, readdir, rename, writeFile } from 'node:fs/promises'
+import { join } from 'node:path'
+import { lookAt, removeAll } from '../files.ts'
+import { type Git, gitIn } from '../git/run.ts'
+
+export interface Shadow {
+  path: string
+  env: NodeJS.ProcessEnv
+  /** Git on the store alone, with no files in view. */
+  git: Git
+}
+
+export const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904'
+
+/** The mode of a tree entry that stands for a file too large or unreadable to be stored. */
+export const LEFT_OUT_MODE = '160000'
+
+/** This outranks every `.gitattributes`, so that bytes go in and come out unchanged. */
+const ATTRIBUTES = '* -text -eol -filter -ident -working-tree-encoding !diff\n'
+
+const ABANDONED_AFTER_MS = 60 * 60_000
+
+export const digest = (text: string): string => createHash('sha1').update(text).digest('hex')
+
+export const shadowPath = (home: string, workspace: string): string =>
+  join(home, 'checkpoints', digest(workspace).slice(0, 16))
+
+/** Git on the store at `path`, deaf to the user's and the system's configuration. */
+export function shadowGit(
+  { path, env }: Pick<Shadow, 'path' | 'env'>,
+  folder = path,
+  config: Record<string, string> = {},
+  variables: NodeJS.ProcessEnv = {},
+): Git {
+  return gitIn(
+    folder,
+    env,
+    {
+      'core.longpaths': 'true',
+      'core.compression': '1',
+      'index.version': '4',
+      'index.skipHash': 'true',
+      ...config,
+    },
+    {
+      GIT_DIR: path,
+      GIT_CONFIG_NOSYSTEM: '1',
+      GIT_CONFIG_GLOBAL: join(path, 'no-config'),
+      ...variables,
+    },
+  )
+}
+
+export async function openShadow(path: string, env: NodeJS.ProcessEnv): Promise<Shadow> {
+  if (!(await lookAt(join(path, 'HEAD')))) await create(path, env)
+  return { path, env, git: shadowGit({ path, env }) }
+}
+
+/** Built aside and renamed into place, so that no process ever sees half a store. */
+async function create(path: string, env: NodeJS.ProcessEnv): Promise<void> {
+  const draft = `${path}.${randomUUID()}`
+  try {
+    for (const name of ['info', 'indexes', 'scratch']) {
+      await mkdir(join(draft, name), { recursive: true, mode: 0o700 })
+    }
+    await shadowGit({ path: draft, env })(['init', '--quiet', '--bare', '--template='])
+    await writeFile(join(draft, 'info', 'attributes'), ATTRIBUTES)
+    await rename(draft, path)
+  } catch (error) {
+    const madeByAnother = await lookAt(join(path, 'HEAD'))
+    if (!madeByAnother) throw error
+  } finally {
+    await removeAll(draft)
+  }
+}
+
+/** Lends `work` an empty folder of its own. */
+export async function withScratch<Result>(
+  shadow: Shadow,
+  work: (folder: string) => Promise<Result>,
+): Promise<Result> {
+  const folder = join(shadow.path, 'scratch', `${Date.now()}-${randomUUID()}`)
+  await mkdir(folder, { recursive: true })
+  try {
+    return await work(folder)
+  } finally {
+    await removeAll(folder)
+  }
+}
+
+/** Removes the scratch folders of processes that were killed. */
+export async function sweepScratch(shadow: Shadow): Promise<void> {
+  const scratch = join(shadow.path, 'scratch')
+  for (const name of await readdir(scratch)) {
+    if (Date.now() - Number.parseInt(name) > ABANDONED_AFTER_MS)
+      await removeAll(join(scratch, name))
+  }
+}
+
+/**
+ * Frees whatever none of `trees` holds. Objects younger than `grace` stay, since another process
+ * may be about to record them.
+ */
+export async function pruneShadow(
+  shadow: Shadow,
+  trees: readonly string[],
+  grace = '1.hour.ago',
+): Promise<void> {
+  const kept = new Set(trees)
+  await withScratch(shadow, async (scratch) => {
+    // A folder's index promises that its objects exist, so the next checkpoint would not store them again.
+    for (const name of await readdir(join(shadow.path, 'indexes'))) {
+      await removeAll(join(shadow.path, 'indexes', name))
+    }
+    const refs = [...kept].toSorted().map((tree) => `${tree} refs/checkpoints/${tree}\n`)
+    await writeFile(join(scratch, 'refs'), refs.join(''))
+    await rename(join(scratch, 'refs'), join(shadow.path, 'packed-refs'))
+  })
+  await shadow.git([
+    'repack',
+    '-A',
+    '-d',
+    '-q',
+    '-n',
+    '--no-write-bitmap-index',
+    `--unpack-unreachable=${grace}`,
+  ])
+  await shadow.git(['prune', `--expire=${grace}`])
+}

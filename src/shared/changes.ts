@@ -1,0 +1,97 @@
+/** What the window knows of changed files, worktrees and rewinds. */
+
+export type ChangeStatus = 'added' | 'deleted' | 'modified' | 'renamed'
+
+export interface ChangedFile {
+  path: string
+  status: ChangeStatus
+  oldPath?: string
+}
+
+export type ReviewScope = 'run' | 'session'
+
+export interface ReviewedFile extends ChangedFile {
+  /** Names both versions of the file, so that a diff, a tick or a revert meets what was shown. */
+  version: string
+  /** Null for a binary file, and for one that checkpoints leave out. */
+  lines: { added: number; removed: number } | null
+  /** Too large or unreadable: known to have changed, but not stored. */
+  leftOut: boolean
+  /** Changed, at least in part, while no step of this session's agent ran. */
+  editedOutside: boolean
+  seen: boolean
+}
+
+export interface Review {
+  files: ReviewedFile[]
+  /** How many files changed, where `files` holds only the first of them. */
+  total: number
+}
+
+export type FileDiff =
+  | { type: 'text'; patch: string }
+  /** Sizes in bytes; null on the side where there is no file. */
+  | { type: 'binary' | 'too_long'; before: number | null; after: number | null }
+  | { type: 'same_content'; note: string }
+  | { type: 'left_out' }
+
+export interface RewoundFile {
+  path: string
+  /** `keep` is for a file that no checkpoint could bring back, which is never touched. */
+  action: 'restore' | 'recreate' | 'delete' | 'keep'
+  editedOutside: boolean
+}
+
+export type RewindPreview =
+  /** `version` names the files as they were when this was worked out. */
+  | { type: 'files'; files: RewoundFile[]; total: number; version: string }
+  | { type: 'unavailable'; reason: string }
+
+export type RewindScope = 'conversation' | 'files' | 'both'
+
+export interface Worktree {
+  /** The checkout's top folder. */
+  path: string
+  /** The top folder of the checkout that it was made from. */
+  repository: string
+  branch: string
+  /** The branch that it merges into. Null when none was checked out. */
+  base: string | null
+  startCommit: string
+  /** Stored before each stage begins, so that a crash leaves a record of how far it got. */
+  stage: 'checkout' | 'setup' | 'ready' | 'removing'
+}
+
+export interface SetupProgress {
+  step: string
+  /** The end of what the set-up script has printed. */
+  output: string
+  failed: boolean
+}
+
+export type CheckoutStatus =
+  | { type: 'missing' | 'plain' | 'no_git' | 'preparing' }
+  | {
+      type: 'repository'
+      /** Null on a detached HEAD. */
+      branch: string | null
+      hasCommits: boolean
+      uncommitted: ChangedFile[]
+      /** How many files are uncommitted, where the list holds only the first of them. */
+      total: number
+      /** Commits of the worktree that its base lacks. */
+      ahead: number
+    }
+
+export interface FolderStatus {
+  checkout: CheckoutStatus
+  worktree: Worktree | null
+  setup: SetupProgress | null
+}
+
+export type MergeResult =
+  | { type: 'merged' | 'nothing_to_merge' }
+  | { type: 'conflict'; files: string[] }
+
+/** The most files that any list holds. */
+export const MAX_LISTED_FILES = 2000
