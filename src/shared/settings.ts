@@ -60,6 +60,7 @@ export const settingsSchema = z.object({
   providers: z.record(name, provider).default({}),
   prices: z.record(name, price).default({}),
   proxy: httpUrl.optional(),
+  caFile: name.optional(),
   approve: z.enum(APPROVAL_MODES).default('ask'),
   contextWindow: count.optional(),
   compactionThreshold: z.number().positive().max(1).default(0.7),
