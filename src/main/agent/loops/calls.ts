@@ -17,6 +17,8 @@ const REPEATS_WHILE_EXPLORING = 8
 const LONG_CYCLE = { steps: 20, rounds: 3 }
 const READINGS = { failed: 8, succeeded: 12 }
 
+const EDITED: Outcome = { id: 'edited', text: '' }
+
 interface Step {
   call: FinishedCall
   effect: Effect
@@ -43,15 +45,17 @@ export function watchCalls() {
     now++
     if (latest.push(call) > 8) latest.shift()
     const effect = effectOf(call)
-    const step = { call, effect, failed: hasFailed(call, effect), outcome: outcomeOf(call.result) }
-    const callId = identityOf(call)
+    const failed = hasFailed(call, effect)
     // What an edit does is all in its input.
-    const stepId = effect === 'edit' ? `${callId}${step.failed}` : callId + step.outcome.id
+    const outcome = effect === 'edit' && !failed ? EDITED : outcomeOf(call.result)
+    const step = { call, effect, failed, outcome }
+    const callId = identityOf(call)
+    const stepId = callId + outcome.id
     const known = calls.get(callId)
-    const failure = step.failed ? failureOf(call, effect, step.outcome) : null
+    const failure = failed ? failureOf(call, effect, outcome) : null
     const isNew = !steps.has(stepId)
 
-    if (known?.failure && known.failure !== failure && (isNew || !step.failed)) {
+    if (known?.failure && known.failure !== failure && (isNew || !failed)) {
       failures.overcome(known.failure)
     }
     const readings = known && isNew && known.at >= last.change ? readingsAfter(known, step) : []

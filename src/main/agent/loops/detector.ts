@@ -6,7 +6,7 @@
 import type { LoopEvidence } from '../../../shared/notices.ts'
 import type { FinishedCall } from './call-identity.ts'
 import { watchCalls } from './calls.ts'
-import { watchPeriods } from './periods.ts'
+import { PeriodWatch } from './periods.ts'
 import { watchReplies } from './replies.ts'
 import { watchSentences } from './sentences.ts'
 
@@ -40,7 +40,7 @@ export function createLoopDetector(): LoopDetector {
 }
 
 function watchStream() {
-  const periods = watchPeriods()
+  const periods = new PeriodWatch()
   const sentences = watchSentences()
   return {
     add: (piece: string) => periods.add(piece) ?? sentences.add(piece),

@@ -2,14 +2,14 @@
 
 import { head } from '../../../shared/text.ts'
 import { fieldOf, type Effect, type FinishedCall } from './call-identity.ts'
-import type { Outcome } from './outcomes.ts'
+import { outcomeOf, type Outcome } from './outcomes.ts'
 import { remember } from './recent.ts'
 
 /**
  * How many attempts a failure may outlast, by the most promising thing done before each. Work that
  * keeps reaching new files is a sweep, which a check may rightly fail until the end.
  */
-const PATIENCE = { nothing: 6, samePlace: 12, sameFile: 20, command: 24, newFile: Infinity }
+const PATIENCE = { nothing: 6, samePlace: 12, sameFile: 20, command: 16, newFile: Infinity }
 type Effort = keyof typeof PATIENCE
 
 const REPORTS_FAILURE =
@@ -29,7 +29,10 @@ export function failureOf(call: FinishedCall, effect: Effect, outcome: Outcome):
   if (isBrief && EMPTY_ANSWER.test(outcome.text.replace(EXIT_STATUS, ''))) return null
   // Noise that the call itself chose, such as a port, tells one failure from another.
   const asked = JSON.stringify(call.input)?.match(/\d{3,}|\/te?mp\/[\w.-]+/g) ?? []
-  return [outcome.id, ...asked.slice(0, 8).filter((word) => call.result.includes(word))].join(' ')
+  const command = fieldOf(call, 'command')
+  const quotesCommand = command.includes(' ') && call.result.includes(command)
+  const { id } = quotesCommand ? outcomeOf(call.result.replaceAll(command, '')) : outcome
+  return [id, ...asked.slice(0, 8).filter((word) => call.result.includes(word))].join(' ')
 }
 
 export function watchFailures() {

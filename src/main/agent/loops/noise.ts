@@ -1,16 +1,19 @@
 /** The parts of an output that differ from run to run although nothing has changed. */
 
-const NUMBER = String.raw`\d+(?:[.,]\d+)?`
+const NUMBER = String.raw`\d{1,20}(?:[.,]\d{1,20})?`
 const TIME_UNIT = '(?:[nµum]?s|secs?|seconds?|milliseconds?|m|mins?|minutes?|h|hours?)'
-const DURATION = String.raw`(?:${NUMBER} ?${TIME_UNIT} ?)*${NUMBER} ?${TIME_UNIT}\b`
+const DURATION = String.raw`(?:${NUMBER} ?${TIME_UNIT} ?){0,2}${NUMBER} ?${TIME_UNIT}\b`
 const SPAN_OF_TIME = String.raw`(?:\d+(?::\d\d)+|${DURATION})`
 const LABELLED = String.raw`["']?[\s:=#(\[]{1,4}["']?`
 
 /** A countdown is progress, though it looks like any other duration. */
-const COUNTDOWN = String.raw`\b(?:eta|remaining|left)${LABELLED}${SPAN_OF_TIME}|\b${SPAN_OF_TIME} (?:remaining|left|to go)\b`
+const COUNTDOWN = new RegExp(
+  String.raw`\b(?:eta|remaining|left)${LABELLED}${SPAN_OF_TIME}|\b${SPAN_OF_TIME} (?:remaining|left|to go)\b`,
+  'g',
+)
 
 const STARTS_WITH_DIGIT = [
-  String.raw`\d{4}[-/]\d\d[-/]\d\d(?:[T _]\d\d[:_-]\d\d[\d:_.,-]*Z?)?`,
+  String.raw`\d{4}[-/]\d\d[-/]\d\d(?:[t _]\d\d[:_-]\d\d[\d:_.,-]*z?)?`,
   String.raw`\d\d?:\d\d:\d\d(?:[.,]\d+)?`,
   String.raw`1[5-9]\d{8}(?:\d{3}|\.\d+)?\b`,
   String.raw`0x[\da-f]{6,}`,
@@ -23,20 +26,28 @@ const STARTS_WITH_DIGIT = [
 const STARTS_WITH_LABEL = [
   String.raw`(?:p?pid|tid|process|thread|goroutine|node|port|localhost|seed|uptime|elapsed|took|timestamp|(?:duration|latency|elapsed|time)_?(?:ms|s|secs)?)${LABELLED}${NUMBER}(?: ?${TIME_UNIT}\b)?`,
   String.raw`(?:attempts?|try|retry|retries|retrying|restarts?)(?:[_ ]?count)?${LABELLED}\d+`,
-  String.raw`(?:(?:request|req|trace|span|correlation|session|ray|run|incident|error)[-_ ]?id|nonce|etag)${LABELLED}[\w-]+`,
+  String.raw`(?:(?:request|req|trace|span|correlation|session|ray|run|incident|error)[-_ ]?id|nonce|etag|(?<=\()ref|reference(?=[:#]| #))${LABELLED}[\w-]+`,
   String.raw`req[_-][a-z\d]{6,}`,
+  String.raw`(?:poll|check) #\d+`,
+  String.raw`(?:mon|tue|wed|thu|fri|sat|sun),? (?:[a-z]{3} +\d\d?|\d\d? [a-z]{3})\b`,
+  String.raw`(?<=[a-z]\[)\d+\]:`,
 ]
 
 /** The random name directly under a temporary folder, and a numbered run folder inside that. */
-const TEMP_PATH = String.raw`[/\\](?:te?mp|var/folders/[\w+-]+/[\w+-]+/T)[/\\][\w.-]+(?:/pytest-\d+)?`
+const TEMP_PATH = /[/\\](?:te?mp|var\/folders\/[\w+-]+\/[\w+-]+\/t)[/\\][\w.-]+(?:\/pytest-\d+)?/g
 
-const NOISE = new RegExp(
-  String.raw`(${COUNTDOWN})|\b(?:(?=\d)(?:${STARTS_WITH_DIGIT.join('|')})|${STARTS_WITH_LABEL.join('|')})|${TEMP_PATH}`,
-  'gi',
-)
+const LABELLED_NOISE = new RegExp(String.raw`\b(?:${STARTS_WITH_LABEL.join('|')})`, 'g')
+const NUMERIC_NOISE = new RegExp(String.raw`\b(?=\d)(?:${STARTS_WITH_DIGIT.join('|')})`, 'g')
 // oxlint-disable-next-line no-control-regex
-const DECORATION = /\u001b\[[\d;?]*[A-Za-z]|[\u2800-\u28ff]/g
+const DECORATION = /\u001b\[[\d;?]*[a-z]|[\u2800-\u28ff]/g
 
+/** The text in lower case, with a tilde for each piece of noise. */
 export function withoutNoise(text: string): string {
-  return text.replace(DECORATION, '').replace(NOISE, (_, countdown?: string) => countdown ?? '~')
+  const plain = text.toLowerCase().replace(DECORATION, '')
+  const countdowns = /eta|remaining|left|to go/.test(plain) ? (plain.match(COUNTDOWN) ?? []) : []
+  const masked = plain
+    .replace(LABELLED_NOISE, '~')
+    .replace(NUMERIC_NOISE, '~')
+    .replace(TEMP_PATH, '~')
+  return [masked, ...countdowns].join('\n')
 }

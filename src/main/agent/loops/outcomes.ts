@@ -14,6 +14,7 @@ const MIN_TREND = 0.5
 const WAITING = /retry|waiting|refused|timed? ?out|unavailable|error|fail/i
 const WORK_DONE =
   /\b(?:processed|created|deleted|removed|inserted|migrated|imported|uploaded|downloaded|sent|applied|merged|consumed|acked|generated|archived|moved|copied|now at)\b/i
+const GOAL = /# ?(?:%|\/ ?#|of #)|\b(?:passed|passing|done|ready|line)\b|:#/i
 /** A word with a digit in it: a number, or else an identifier. */
 const VARIABLE =
   /\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b|\b(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{6,}\b|(\d+(?:[.,]\d+)*)/gi
@@ -36,6 +37,8 @@ export function outcomeOf(result: string): Outcome {
 export interface Reading {
   shape: string
   numbers: number[]
+  /** A failure that names no goal, where a number that rises by one is counting the attempts. */
+  mayCount: boolean
 }
 
 /** Null where a change of any number or identifier has to count as progress. */
@@ -47,7 +50,8 @@ export function readingOf({ text }: Outcome, failed: boolean): Reading | null {
     numbers.push(Number.parseFloat(digits.replaceAll(',', '')))
     return '#'
   })
-  return numbers.length > MAX_NUMBERS ? null : { shape: digest(shape), numbers }
+  if (numbers.length > MAX_NUMBERS) return null
+  return { shape: digest(shape), numbers, mayCount: failed && !GOAL.test(shape) }
 }
 
 /** Whether readings of one shape only wobble, as an unlabelled id or a load figure does. */
@@ -56,7 +60,9 @@ export function onlyWobbles(readings: readonly Reading[]): boolean {
     readings.map((reading) => reading.numbers[slot] ?? 0),
   )
   const moving = columns.filter((column) => column.some((value) => value !== column[0]))
-  return moving.length <= MAX_WOBBLING && !moving.some(advances)
+  const counts = (column: number[]) =>
+    readings[0]?.mayCount && column.every((value, at) => value - at === column[0])
+  return moving.length <= MAX_WOBBLING && moving.every((each) => counts(each) || !advances(each))
 }
 
 function advances(values: readonly number[]): boolean {

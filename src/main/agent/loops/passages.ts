@@ -15,11 +15,14 @@ const CODE = /[;={}[\]]|\w\(/
 
 const count = (text: string, pattern: RegExp) => text.match(pattern)?.length ?? 0
 
+/** A character of Chinese, Japanese or Korean says about as much as three letters. */
+export const lettersIn = (text: string): number =>
+  count(text, LETTER) + 2 * count(text, DENSE_LETTER)
+
 /** The span from which `passage`, of `length` characters and repeated end to end, is a loop. */
 export function spanThatLoops(passage: string, length: number): number {
   const atLeast = (copies: number, span: number) => Math.max(copies * length, span)
-  const words = passage.replace(LITERAL, '')
-  const letters = count(words, LETTER) + 2 * count(words, DENSE_LETTER)
+  const letters = lettersIn(passage.replace(LITERAL, ''))
 
   const isEncoded = ENCODED.test(passage.replaceAll('\n', '')) && !WORDS_RUN_TOGETHER.test(passage)
   // No divider or bar is this wide, whereas a matrix or a blank image can be far larger.

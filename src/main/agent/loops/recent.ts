@@ -2,8 +2,7 @@
 export function remember<Key, Value>(map: Map<Key, Value>, key: Key, value: Value, limit = 512) {
   map.delete(key)
   map.set(key, value)
-  for (const oldest of map.keys()) {
-    if (map.size <= limit) break
-    map.delete(oldest)
-  }
+  if (map.size <= limit) return
+  const [oldest = key] = map.keys()
+  map.delete(oldest)
 }

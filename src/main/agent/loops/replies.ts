@@ -9,28 +9,46 @@ import { remember } from './recent.ts'
 const REPEATS = 5
 const COMPARED_CHARS = 4096
 
+interface Reply {
+  opening: string
+  length: number
+}
+
 export function watchReplies() {
+  /** The replies since the last call. Most are followed by one, so the first is not yet digested. */
   const counts = new Map<string, number>()
-  let opening = ''
-  let length = 0
+  let first: Reply | null = null
+  let reply: Reply = { opening: '', length: 0 }
+
+  function count({ opening, length }: Reply): number {
+    const words = withoutNoise(opening).replace(/\s+/g, '')
+    const key = digest(`${length - opening.length} ${words}`)
+    const times = (counts.get(key) ?? 0) + 1
+    remember(counts, key, times)
+    return times
+  }
+
   return {
     add(piece: string) {
-      if (length < COMPARED_CHARS) opening += piece.slice(0, COMPARED_CHARS - length)
-      length += piece.length
+      const room = COMPARED_CHARS - reply.length
+      if (room > 0) reply.opening += piece.slice(0, room)
+      reply.length += piece.length
     },
     end(): LoopEvidence | null {
-      const text = opening.trim()
-      const rest = length - opening.length
-      opening = ''
-      length = 0
-      if (text === '') return null
-      const key = digest(`${rest} ${withoutNoise(text).replace(/\s+/g, '').toLowerCase()}`)
-      const count = (counts.get(key) ?? 0) + 1
-      remember(counts, key, count)
-      if (count < REPEATS) return null
-      const description = `The same reply came ${count} times, with nothing done in between.`
-      return { kind: 'content', description, sample: oneLine(text, 300) }
+      const ended = reply
+      reply = { opening: '', length: 0 }
+      if (ended.opening.trim() === '') return null
+      first ??= ended
+      if (first === ended) return null
+      if (counts.size === 0) count(first)
+      const times = count(ended)
+      if (times < REPEATS) return null
+      const description = `The same reply came ${times} times, with nothing done in between.`
+      return { kind: 'content', description, sample: oneLine(ended.opening, 300) }
     },
-    forget: () => counts.clear(),
+    forget() {
+      first = null
+      if (counts.size > 0) counts.clear()
+    },
   }
 }
