@@ -29,11 +29,12 @@ const NO_SUCH_MODEL =
   /^model:|(invalid|unknown|no such|not a valid) model|model.* not (found|exist)/i
 const UNTRUSTED = /CERT|UNABLE_TO_VERIFY|SELF_SIGNED/
 
-/** The first that matches names the cause. */
+/** The first that matches names the cause. An unknown tag's message lists every known one. */
 const HISTORY_CAUSES = [
+  ['block', /input tag/i],
   ['thinking', /signature|`(redacted_)?thinking`|expected thinking|content\.\d+\.thinking/i],
   ['image', /\bimages?\b|image_|media_processing|multimodal/i],
-  ['block', /input tag|(unknown|unsupported|invalid) (content|block)|(server|web)_\w+|citations/i],
+  ['block', /(unknown|unsupported|invalid) (content|block)|(server|web)_\w+|citations/i],
   ['other', /\bmessages?\b|content block|tool_(use|result)|\broles?\b|surrogate|json_values/i],
 ] as const
 
@@ -94,7 +95,7 @@ function refusalFault(refusal: Refusal, headers: Headers, endpoint: Endpoint, mo
     const cure = 'raise the limit with the provider, or choose another model or provider'
     return fault('The spend limit is reached', cure, { kind: 'quota' })
   }
-  if (status === 402 || /credit balance|billing/i.test(clues)) {
+  if (status === 402 || /credit balance|billing_/i.test(clues)) {
     return fault(`${host} wants payment`, "check the account's billing", { kind: 'billing' })
   }
   if (status === 401 || status === 403) {
