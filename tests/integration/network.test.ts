@@ -1,0 +1,88 @@
+import { X509Certificate } from 'node:crypto'
+import { join } from 'node:path'
+import { expect, onTestFinished, test } from 'vitest'
+import { fetchFor } from '../../src/main/system/network.ts'
+import { settingsSchema } from '../../src/shared/settings.ts'
+import { tempFolder } from '../support/folders.ts'
+import { ask, providerFor } from '../support/provider.ts'
+import { PROXIED_HOST, startProxy } from '../support/proxy.ts'
+import { standIn } from '../support/vitest-stand-in.ts'
+
+async function setUp(fileOf = (pem) => pem) {
+  const server = await standIn({}, { key: null })
+  const proxy = await startProxy(server.url)
+  onTestFinished(proxy.close)
+  const caFile = join(tempFolder({ 'ca.crt': fileOf(proxy.authority) }), 'ca.crt')
+  const askAt = (url, env, settings) =>
+    ask(providerFor({ ANTHROPIC_BASE_URL: url, ...env }, { settings }))
+  return { server, proxy, caFile, askAt }
+}
+
+test('without a proxy or a certificate, fetch is the built-in one', () => {
+  expect(fetchFor(settingsSchema.parse({}), {})).toBe(fetch)
+})
+
+test('the settings name a proxy and its authority, and win over the variables', async () => {
+  const { server, proxy, caFile, askAt } = await setUp()
+  const settings = { proxy: proxy.url.replace('//', '//me:p%40ss@'), caFile }
+  const reply = await askAt(`https://${PROXIED_HOST}`, { HTTPS_PROXY: server.url }, settings)
+  expect(reply.text).toBe('Done.')
+  expect(proxy.seen).toMatchObject([
+    { host: `${PROXIED_HOST}:443`, headers: { 'proxy-authorization': `Basic ${btoa('me:p@ss')}` } },
+  ])
+})
+
+test.each([
+  ['HTTPS_PROXY', 'https'],
+  ['https_proxy', 'https'],
+  ['HTTP_PROXY', 'http'],
+  ['ALL_PROXY', 'https'],
+])('%s is honoured, also without a scheme', async (variable, scheme) => {
+  const { proxy, caFile, askAt } = await setUp()
+  const env = { [variable]: new URL(proxy.url).host, NODE_EXTRA_CA_CERTS: caFile }
+  expect((await askAt(`${scheme}://${PROXIED_HOST}`, env)).text).toBe('Done.')
+  expect(proxy.seen).toHaveLength(1)
+})
+
+test('NO_PROXY bypasses the proxy, and the extra authority still counts', async () => {
+  const { proxy, caFile, askAt } = await setUp()
+  const env = { NO_PROXY: 'example.invalid, 127.0.0.1' }
+  expect((await askAt(proxy.secureUrl, env, { proxy: proxy.url, caFile })).text).toBe('Done.')
+  expect(proxy.seen).toEqual([])
+})
+
+test('certificate checks stay on', async () => {
+  const { server, proxy, caFile, askAt } = await setUp()
+  const unsigned = await askAt(`https://${PROXIED_HOST}`, { HTTPS_PROXY: proxy.url })
+  const misnamed = await askAt('https://other.invalid', { HTTPS_PROXY: proxy.url }, { caFile })
+  for (const { error } of [unsigned, misnamed]) {
+    expect(error.fault.kind).toBe('invalid')
+    expect(error.message).toMatch(/not trusted.*NODE_EXTRA_CA_CERTS/)
+  }
+  expect(server.requests).toEqual([])
+})
+
+test.each([
+  ['DER', (pem) => new X509Certificate(pem).raw],
+  ['a BOM and CRLF', (pem) => `\uFEFF${pem.replaceAll('\n', '\r\n')}`],
+  ['UTF-16', (pem) => Buffer.from(`\uFEFF${pem}`, 'utf16le')],
+])('a certificate file may have %s', async (_form, fileOf) => {
+  const { proxy, caFile, askAt } = await setUp(fileOf)
+  expect((await askAt(proxy.secureUrl, {}, { caFile })).text).toBe('Done.')
+})
+
+test('a bad certificate file or proxy address is named, and not retried', async () => {
+  const { server, caFile, askAt } = await setUp(() => 'not a certificate')
+  const cases = [
+    [{}, { caFile }, /holds no readable certificate/],
+    [{}, { caFile: `${caFile}.gone` }, /does not exist/],
+    [{ HTTP_PROXY: 'ftp://me:secret@proxy.invalid' }, {}, /^(?!.*secret).*proxy address/],
+  ]
+  for (const [env, settings, message] of cases) {
+    const { error } = await askAt(server.url, env, settings)
+    expect(error).toMatchObject({
+      fault: { kind: 'invalid' },
+      message: expect.stringMatching(message),
+    })
+  }
+})
