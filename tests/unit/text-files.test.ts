@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process'
 import { join } from 'node:path'
+import iconv from 'iconv-lite'
 import { expect, test } from 'vitest'
 import { decodeText, readTextFile, readTextStart } from '../../src/main/system/text-files.ts'
 import { tempFolder } from '../support/folders.ts'
@@ -46,4 +47,15 @@ test('what is no file is named as such, without waiting on a pipe', async () => 
   await expect(readTextFile(folder, 9)).rejects.toThrow('a folder')
   execFileSync('mkfifo', [join(folder, 'pipe')])
   await expect(readTextFile(join(folder, 'pipe'), 9)).rejects.toThrow('pipe, not a file')
+})
+
+test.each([
+  ['shift_jis', '# 規則\nコミットの前に必ずテストを実行してください。日本語で答えること。\n'],
+  ['gbk', '# 规则\n在提交之前一定要运行所有的测试，并且用中文回答我们的问题。\n'],
+  ['euc-kr', '# 규칙\n커밋하기 전에 항상 테스트를 실행하고 한국어로 대답합니다.\n'],
+  ['windows-1251', '# Правила\nПеред каждым коммитом запускайте тесты и отвечайте по-русски.\n'],
+  ['windows-1252', '# Règles\nDéjà vérifié à l’été: Größe, “añadir” — ÀÉÎÕÜ.\n'],
+])('a file in %s is recognised', async (encoding, text) => {
+  const folder = tempFolder({ 'a.md': iconv.encode(text, encoding) })
+  expect(await readTextFile(join(folder, 'a.md'), 1024)).toBe(text)
 })

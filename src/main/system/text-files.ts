@@ -10,6 +10,8 @@ const OPEN_FLAGS = constants.O_RDONLY | (constants.O_NONBLOCK ?? 0)
 /** Windows-1252 from 0x80 to 0x9f, which some Node releases decode as control characters. */
 const WINDOWS_1252 = '€\u0081‚ƒ„…†‡ˆ‰Š‹Œ\u008dŽ\u008f\u0090‘’“”•–—˜™š›œ\u009džŸ'
 
+const OTHER_SCRIPTS = /^(Shift_JIS|EUC-|GB18030|Big5|KOI8-R|windows-125[1356]|ISO-8859-[5-8])/
+
 /**
  * UTF-8, UTF-16 with or without a byte order mark, or else Windows-1252. Lines end in LF.
  * `truncated` says that the bytes are only the start of the text, and may end inside a character.
@@ -90,11 +92,28 @@ const decodeWindows1252 = (bytes: Uint8Array): string =>
     .toString('latin1')
     .replace(/[\x80-\x9f]/g, (control) => WINDOWS_1252.charAt(control.charCodeAt(0) - 0x80))
 
+/** Like `decodeText`, and also knows the legacy encodings of other scripts, by a guess. */
+async function decodeAnyText(
+  bytes: Buffer,
+  options: { name: string; truncated: boolean },
+): Promise<string> {
+  const text = decodeText(bytes, options)
+  const sample = bytes.subarray(0, 32_768)
+  if (utf16Order(bytes) || isMostlyUtf8(sample.toString())) return text
+  // Accents and curly quotes come among ASCII letters; another script fills whole words.
+  if (!/(?:[\x80-\xff][\x40-\xff]){4}/.test(sample.toString('latin1').replace(/[a-z]{2,}/gi, ' ')))
+    return text
+  const { analyse } = await import('chardet')
+  const guess = analyse(sample).find(({ name }) => OTHER_SCRIPTS.test(name))
+  if (!guess || guess.confidence < 10) return text
+  return withLineFeeds(new TextDecoder(guess.name).decode(bytes, { stream: options.truncated }))
+}
+
 /** Rejects with a `UserError`, whose `cause` is the system's error where there is one. */
 export async function readTextFile(path: string, maxBytes: number): Promise<string> {
   const { bytes, truncated } = await readStart(path, maxBytes)
   if (truncated) throw tooLarge(path, maxBytes)
-  return decodeText(bytes, { name: path })
+  return decodeAnyText(bytes, { name: path, truncated })
 }
 
 /** Like `readTextFile`, but gives the start of a file that is too large. */
@@ -103,7 +122,7 @@ export async function readTextStart(
   maxBytes: number,
 ): Promise<{ text: string; truncated: boolean }> {
   const { bytes, truncated } = await readStart(path, maxBytes)
-  return { text: decodeText(bytes, { name: path, truncated }), truncated }
+  return { text: await decodeAnyText(bytes, { name: path, truncated }), truncated }
 }
 
 async function readStart(path: string, maxBytes: number) {
