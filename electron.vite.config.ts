@@ -7,6 +7,8 @@ export default defineConfig({
       rolldownOptions: {
         input: {
           index: 'src/main/index.ts',
+          'program-worker': 'src/main/prompts/programs/program-worker.ts',
+          'watchdog-worker': 'src/main/prompts/programs/watchdog-worker.ts',
           'store-worker': 'src/main/store/store-worker.ts',
         },
         // One flat folder, so that a module finds a worker's entry beside itself.

@@ -4,6 +4,7 @@ import type { Answer } from './approvals.ts'
 import type { ReplyBlock, UserBlock } from './blocks.ts'
 import type { Notice } from './notices.ts'
 import type { Part } from './parts.ts'
+import type { ProgramStep } from './programs.ts'
 import type { Usage } from './usage.ts'
 
 export type Purpose = 'turn' | 'summary' | 'title' | 'next-speaker' | 'loop-check'
@@ -147,6 +148,7 @@ export type EntryBody =
   | NoticeEntry
   | Boundary
   | Rewind
+  | ProgramStep
 
 export interface EntryPlace {
   id: string

@@ -1,0 +1,22 @@
+/** Context is appended as stored messages, each of which remembers what it told the model. */
+
+import { textBlock } from '../../shared/blocks.ts'
+import type { UserMessage } from '../../shared/entries.ts'
+import type { History } from '../agent/history.ts'
+
+export function contextSource<State>(name: string) {
+  return {
+    name,
+    message: (label: string, text: string, state: State): UserMessage => ({
+      kind: 'user',
+      origin: 'context',
+      content: [textBlock(text)],
+      source: { name, label, state },
+    }),
+    /** The states of this source's messages in `entries`, oldest first. */
+    statesIn: (entries: History): State[] =>
+      entries.flatMap((entry) =>
+        entry.kind === 'user' && entry.source?.name === name ? (entry.source.state as State) : [],
+      ),
+  }
+}

@@ -1,0 +1,35 @@
+/** What passes between Reprise and the process that runs a prompt program. */
+
+import * as z from 'zod'
+
+export interface ProgramLimits {
+  timeMs: number
+  memoryBytes: number
+}
+
+export interface Launch {
+  program: string
+  limits: ProgramLimits
+  parentPid: number
+}
+
+const name = { group: z.enum(['section', 'variable']), name: z.string() }
+
+const call = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('define'), ...name, text: z.string() }),
+  z.object({ type: z.literal('remind'), ...name }),
+  z.object({
+    type: z.literal('message'),
+    role: z.enum(['user', 'assistant']),
+    text: z.string(),
+    dedupe: z.boolean(),
+  }),
+])
+
+export const resultSchema = z.object({ calls: z.array(call), output: z.string() })
+export const faultSchema = z.object({ message: z.string(), place: z.string().optional() })
+
+export type ProgramCall = z.infer<typeof call>
+export type ProgramResult = z.infer<typeof resultSchema>
+/** `place` is a file and a line. */
+export type ProgramFault = z.infer<typeof faultSchema>

@@ -1,0 +1,59 @@
+/** A thread beside a program that ends the process when the program cannot or will not. */
+
+import { Session } from 'node:inspector'
+import { setTimeout as delay } from 'node:timers/promises'
+import { parentPort, workerData } from 'node:worker_threads'
+import { die, ownPlace, tooLarge, tooSlow } from './faults.ts'
+import type { Launch } from './protocol.ts'
+
+const CHECK_EVERY_MS = 50
+/** A program that only waits is reported by the main thread, which knows more about it. */
+const GRACE_MS = 300
+const PAUSE_TIMEOUT_MS = 3000
+
+const { program, limits, parentPid } = workerData as Launch
+let deadline = Infinity
+
+parentPort?.on('message', (running: boolean) => {
+  deadline = running ? performance.now() + limits.timeMs + GRACE_MS : Infinity
+})
+
+const message = await firstBreach()
+die({ message, place: await Promise.race([pausedPlace(), delay(PAUSE_TIMEOUT_MS, undefined)]) })
+
+async function firstBreach(): Promise<string> {
+  for (;;) {
+    await delay(CHECK_EVERY_MS)
+    if (process.memoryUsage.rss() > limits.memoryBytes) return tooLarge(limits)
+    if (performance.now() > deadline) return tooSlow(limits)
+    if (isOrphan()) die({ message: 'Reprise has ended' })
+  }
+}
+
+function isOrphan(): boolean {
+  // Only Windows goes on naming a parent that has ended.
+  if (process.platform !== 'win32') return process.ppid !== parentPid
+  try {
+    return !process.kill(parentPid, 0)
+  } catch {
+    return true
+  }
+}
+
+/** Interrupts the main thread as a debugger would. That cannot happen inside a native call. */
+function pausedPlace(): Promise<string | undefined> {
+  const session = new Session()
+  const urls = new Map<string, string>()
+  session.connectToMainThread()
+  session.on('Debugger.scriptParsed', ({ params }) => urls.set(params.scriptId, params.url))
+  session.post('Debugger.enable', () => session.post('Debugger.pause'))
+  return new Promise((resolve) => {
+    session.on('Debugger.paused', ({ params }) => {
+      const frames = params.callFrames.map(({ location }) => ({
+        url: urls.get(location.scriptId) ?? '',
+        line: location.lineNumber + 1,
+      }))
+      resolve(ownPlace(program, frames))
+    })
+  })
+}

@@ -1,0 +1,34 @@
+/** A definition. In a template or a concatenation it reads as `<NAME>`. */
+export interface Handle<Value = string> {
+  readonly value: Value
+  /** Points the model at this definition in this step. */
+  remind(): Handle<Value>
+  /** Withdraws this definition from this step. */
+  disable(): Handle<Value>
+  toString(): string
+}
+
+export interface MessageOptions {
+  /** Skips the message if the program has already added the same text in the same role. */
+  dedupe?: boolean
+}
+
+/** What a prompt program's default export is called with, before every step. */
+export interface Prompt {
+  /** Counts from 0. */
+  readonly step: number
+  /** Defines a variable. */
+  def(name: string, value: string | number | boolean | Handle<unknown>): Handle
+  /** Defines a variable that the model reads as YAML. */
+  defData<Value>(name: string, value: Value): Handle<Value>
+  /** Defines a section of the system prompt. */
+  defSystem(name: string, text: string): Handle
+  /** Adds a user message on the first run only, or an assistant message on every run. */
+  defMessage(
+    role: 'user' | 'assistant',
+    text: string | Handle<unknown>,
+    options?: MessageOptions,
+  ): void
+  /** Adds a user message on the first run only. */
+  $(template: TemplateStringsArray, ...values: unknown[]): void
+}
