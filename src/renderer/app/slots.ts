@@ -1,7 +1,7 @@
 /** Where features plug into the window. Load with `lazy` whatever the first paint can do without. */
 
 import type { LucideIcon } from 'lucide-react'
-import type { ComponentType } from 'react'
+import { type ComponentType, lazy } from 'react'
 import type { Screen } from '../stores/navigation.ts'
 
 type SessionView = ComponentType<{ sessionId: string }>
@@ -18,9 +18,27 @@ export const HEADER_ITEMS: SessionView[] = []
 export const INSPECTOR_TABS: { id: string; label: string; View: SessionView }[] = []
 
 /** Each renders `Section`s. */
-export const SETTINGS_SECTIONS: { id: string; label: string; View: ComponentType }[] = []
+export const SETTINGS_SECTIONS: { id: string; label: string; View: ComponentType }[] = [
+  {
+    id: 'general',
+    label: 'General',
+    View: lazy(() => import('../features/settings/general-settings.tsx')),
+  },
+  {
+    id: 'models',
+    label: 'Models',
+    View: lazy(() => import('../features/settings/model-settings.tsx')),
+  },
+  {
+    id: 'agent',
+    label: 'Agent',
+    View: lazy(() => import('../features/settings/agent-settings.tsx')),
+  },
+]
 
-export const SCREENS: Partial<Record<Screen, ComponentType>> = {}
+export const SCREENS: Partial<Record<Screen, ComponentType>> = {
+  overview: lazy(() => import('../features/overview/overview.tsx')),
+}
 
 /** Other ways to start a session in a workspace. `start` also opens it. */
 export const NEW_SESSION_CHOICES: {

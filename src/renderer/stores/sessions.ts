@@ -20,6 +20,9 @@ export const useCatalogue = create<Catalogue>(() => ({
 export const useSession = (id: string | null): Session | undefined =>
   useCatalogue(({ sessions }) => (id === null ? undefined : sessions.get(id)))
 
+export const useWorkspaceName = (path: string): string | undefined =>
+  useCatalogue(({ workspaces }) => workspaces.find((workspace) => workspace.path === path)?.name)
+
 export const titleOf = (session: Session): string => session.title || 'Untitled'
 
 export function putSession(session: Session): void {

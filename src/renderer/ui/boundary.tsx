@@ -13,13 +13,16 @@ export class Boundary extends Component<{ children: ReactNode }, { fault: string
   override render() {
     if (this.state.fault === null) return <Suspense>{this.props.children}</Suspense>
     return (
-      <EmptyState
-        icon={CircleAlert}
-        title="This could not be shown"
-        action={<Button onClick={() => location.reload()}>Reload the window</Button>}
-      >
-        Nothing is lost. The cause: {this.state.fault}
-      </EmptyState>
+      <Fault title="This could not be shown">Nothing is lost. The cause: {this.state.fault}</Fault>
     )
   }
+}
+
+export function Fault({ title, children }: { title: string; children: ReactNode }) {
+  const reload = <Button onClick={() => location.reload()}>Reload the window</Button>
+  return (
+    <EmptyState icon={CircleAlert} title={title} action={reload}>
+      {children}
+    </EmptyState>
+  )
 }

@@ -1,9 +1,22 @@
-import { type ComponentProps, type ReactNode, useId } from 'react'
+import { type ComponentProps, type KeyboardEvent, type ReactNode, useId } from 'react'
 import { classes } from './classes.ts'
 import styles from './fields.module.css'
+import { isComposing } from './keys.ts'
 
 export function Input({ className, ...rest }: ComponentProps<'input'>) {
-  return <input spellCheck={false} className={classes(styles.input, className)} {...rest} />
+  return (
+    <input
+      spellCheck={false}
+      className={classes(styles.input, className)}
+      onKeyDownCapture={keepComposing}
+      {...rest}
+    />
+  )
+}
+
+/** The Enter that ends a composition does not submit the form. */
+function keepComposing(event: KeyboardEvent): void {
+  if (event.key === 'Enter' && isComposing(event.nativeEvent)) event.preventDefault()
 }
 
 /** Grows with its text. */

@@ -1,6 +1,5 @@
 import { Tabs as Radix } from 'radix-ui'
 import type { ReactNode } from 'react'
-import { classes } from './classes.ts'
 import styles from './tabs.module.css'
 
 interface TabsProps {
@@ -8,20 +7,14 @@ interface TabsProps {
   tabs: readonly { id: string; label: string }[]
   value: string
   onChange: (id: string) => void
-  orientation?: 'horizontal' | 'vertical'
   /** The chosen tab's panel: a flex column that scrolls. */
   children: ReactNode
 }
 
 export function Tabs(props: TabsProps) {
-  const { label, tabs, value, onChange, orientation = 'horizontal', children } = props
+  const { label, tabs, value, onChange, children } = props
   return (
-    <Radix.Root
-      className={classes(styles.tabs, styles[orientation])}
-      value={value}
-      onValueChange={onChange}
-      orientation={orientation}
-    >
+    <Radix.Root className={styles.tabs} value={value} onValueChange={onChange}>
       <Radix.List className={styles.list} aria-label={label}>
         {tabs.map((tab) => (
           <Radix.Trigger key={tab.id} className={styles.tab} value={tab.id}>

@@ -7,6 +7,8 @@ export interface SettingsView {
   settings: Settings
   /** What is wrong with settings.json, with its key and line. */
   problem: string | null
+  /** Unknown keys, which are ignored. */
+  warnings: string[]
   /** The keys that an environment variable decides, each with that variable's name. */
   overridden: Partial<Record<keyof Settings, string>>
 }
@@ -15,11 +17,16 @@ export interface SettingsView {
 export interface Access {
   /** Whether a message could be sent now. */
   ready: boolean
-  /** Where the key for Anthropic's own endpoint comes from. `memory` lasts until the app quits. */
-  key: 'environment' | 'keyring' | 'file' | 'memory' | null
+  /** Where the key for Anthropic's own endpoint comes from. */
+  key: 'environment' | 'app' | null
 }
 
 const key = z.string().trim().max(1000)
+
+const server = z.object({ baseUrl: z.string().trim().max(2000), model: key, key })
+
+/** `model` and `key` may be empty. */
+export type Server = z.infer<typeof server>
 
 export const settingsCalls = {
   getSettings: call().returns<SettingsView>(),
@@ -32,6 +39,6 @@ export const settingsCalls = {
   /** Checks an Anthropic key, then keeps it. */
   saveKey: call(key.min(1)),
   forgetKey: call(),
-  /** Checks a compatible server, then makes it the default provider. */
-  connectServer: call(z.object({ baseUrl: z.string().trim().max(2000), model: key, key })),
+  /** Checks a compatible server, then makes it the default provider. Gives the model it chose. */
+  connectServer: call(server).returns<string>(),
 }

@@ -3,7 +3,7 @@ import { COMMAND_IDS, type CommandId } from '../commands.ts'
 import type { Session } from '../session.ts'
 import { call, id } from './call.ts'
 
-const layout = z.object({
+export const layout = z.object({
   sidebar: z.boolean(),
   inspector: z.boolean(),
   inspectorTab: id.nullable(),
@@ -15,15 +15,14 @@ const layout = z.object({
 export type Layout = z.infer<typeof layout>
 
 /** What a window shows first, so that it need not wait for the list of all sessions. */
-export interface Opening {
+export interface WindowView {
   session: Session | null
   layout: Partial<Layout>
-  /** Whether a message could be sent now. Otherwise the window offers the ways to a model. */
-  ready: boolean
 }
 
 export const windowCalls = {
-  getOpening: call().returns<Opening>(),
+  /** `alerts` are those raised before any window could show them. */
+  getOpening: call().returns<WindowView & { alerts: string[] }>(),
   rememberView: call(id.nullable(), layout),
   /** The commands that apply now, for the native menus. */
   enableCommands: call(z.array(z.enum(COMMAND_IDS))),

@@ -1,0 +1,46 @@
+import { Sidebar } from '../features/sidebar/sidebar.tsx'
+import { usePush } from '../ipc/api.ts'
+import { showSession, useNavigation } from '../stores/navigation.ts'
+import { useCatalogue } from '../stores/sessions.ts'
+import { Boundary } from '../ui/boundary.tsx'
+import { Overlays } from '../ui/overlays.tsx'
+import { toast, Toasts } from '../ui/toast.tsx'
+import { TooltipProvider } from '../ui/tooltip.tsx'
+import styles from './app.module.css'
+import { Centre } from './centre.tsx'
+import { Commands } from './commands.tsx'
+import { Header } from './header.tsx'
+import { Inspector } from './inspector.tsx'
+import { usePanes } from './panes.ts'
+
+export function App() {
+  const sessionId = useNavigation((state) => state.sessionId)
+  const exists = useCatalogue(({ sessions }) => sessionId !== null && sessions.has(sessionId))
+  const openId = exists ? sessionId : null
+  const panes = usePanes()
+
+  usePush('showSession', showSession)
+  usePush('engine', (event) => {
+    if (event.type === 'alert') toast(event.message, { tone: 'error' })
+  })
+
+  return (
+    <Boundary>
+      <TooltipProvider delayDuration={500} disableHoverableContent>
+        <div className={styles.app}>
+          <Header />
+          <div className={styles.panes}>
+            {panes.sidebar && <Sidebar />}
+            <main className={styles.centre}>
+              <Centre sessionId={openId} />
+            </main>
+            {panes.inspector && openId && <Inspector sessionId={openId} />}
+          </div>
+        </div>
+        <Overlays />
+        <Toasts />
+        <Commands />
+      </TooltipProvider>
+    </Boundary>
+  )
+}

@@ -1,0 +1,29 @@
+import { shallow } from 'zustand/shallow'
+import type { WindowView } from '../../shared/contract/windows.ts'
+import { api } from '../ipc/api.ts'
+import { showSession, useNavigation } from '../stores/navigation.ts'
+import { showError } from '../ui/toast.tsx'
+
+function currentView() {
+  const {
+    screen: _screen,
+    settingsSection: _section,
+    target: _target,
+    ...view
+  } = useNavigation.getState()
+  return view
+}
+
+/** Shows what the window showed last, and from then on stores each change as it happens. */
+export function restoreView({ session, layout }: WindowView): void {
+  useNavigation.setState(layout)
+  if (session) showSession(session)
+  let stored = currentView()
+  useNavigation.subscribe(() => {
+    const view = currentView()
+    if (shallow(view, stored)) return
+    stored = view
+    const { sessionId, ...rest } = view
+    api.rememberView(sessionId, rest).catch(showError)
+  })
+}

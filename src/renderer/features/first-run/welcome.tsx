@@ -1,0 +1,34 @@
+import { FolderOpen } from 'lucide-react'
+import { runCommand } from '../../stores/commands.ts'
+import { useSettingsStore } from '../../stores/settings.ts'
+import styles from './first-run.module.css'
+import icon from './icon.svg'
+import { DemoWay, Way, Ways } from './ways.tsx'
+
+/** What shows in place of a conversation: first the ways to a model, then the way to a project. */
+export function Welcome() {
+  const ready = useSettingsStore(({ access }) => access?.ready)
+  return (
+    <div className={styles.welcome}>
+      <div>
+        <img src={icon} alt="" width={44} height={44} />
+        <h2>{ready ? 'Choose a project' : 'Welcome to Reprise'}</h2>
+        <p>
+          {ready
+            ? 'Agents read, edit and test in a folder that you open.'
+            : 'Coding agents that pick up where they were cut off. First, choose a model.'}
+        </p>
+        {ready ? (
+          <div className={styles.ways}>
+            <Way icon={FolderOpen} title="Open a folder" onClick={() => runCommand('addFolder')}>
+              By default, an agent asks before it changes anything.
+            </Way>
+            <DemoWay />
+          </div>
+        ) : (
+          <Ways />
+        )}
+      </div>
+    </div>
+  )
+}

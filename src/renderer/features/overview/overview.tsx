@@ -1,0 +1,71 @@
+import { LayoutList } from 'lucide-react'
+import { useState } from 'react'
+import type { Session } from '../../../shared/session.ts'
+import { useCatalogue } from '../../stores/sessions.ts'
+import { Button } from '../../ui/button.tsx'
+import { formatCost } from '../../ui/format.ts'
+import { Page, Section } from '../../ui/page.tsx'
+import { Badge, EmptyState, type Tone } from '../../ui/status.tsx'
+import { SessionRow } from '../sessions/session-row.tsx'
+import { activityOf, type Need, needOf } from '../sessions/standing.ts'
+import styles from './overview.module.css'
+
+const GROUPS: { need: Need; title: string; tone: Tone }[] = [
+  { need: 'approval', title: 'Needs approval', tone: 'warning' },
+  { need: 'paused', title: 'Paused', tone: 'neutral' },
+  { need: 'running', title: 'Running', tone: 'accent' },
+  { need: 'done', title: 'Done', tone: 'neutral' },
+]
+
+const PAGE_SIZE = 30
+
+/** All sessions, by what they need from the person. */
+export default function Overview() {
+  const sessions = useCatalogue((state) => state.sessions)
+  const started = [...sessions.values()]
+    .filter((session) => !session.archived && (session.title !== '' || needOf(session) !== 'done'))
+    .sort((a, b) => b.updatedAt - a.updatedAt)
+  if (started.length === 0) {
+    return (
+      <EmptyState icon={LayoutList} title="Nothing to show yet">
+        Once sessions are at work, this lists them by what they need from you.
+      </EmptyState>
+    )
+  }
+  const byNeed = Map.groupBy(started, needOf)
+  return (
+    <Page>
+      {GROUPS.map(({ need, ...group }) => (
+        <Group key={need} {...group} sessions={byNeed.get(need) ?? []} />
+      ))}
+    </Page>
+  )
+}
+
+function Group({ title, tone, sessions }: { title: string; tone: Tone; sessions: Session[] }) {
+  const workspaces = useCatalogue((state) => state.workspaces)
+  const [shown, setShown] = useState(PAGE_SIZE)
+  if (sessions.length === 0) return null
+  const detailOf = (session: Session) =>
+    [
+      workspaces.find(({ path }) => path === session.workspace)?.name,
+      session.tally.costUsd > 0 && formatCost(session.tally.costUsd),
+      session.state.status === 'paused' ? session.state.message : activityOf(session),
+    ]
+      .filter(Boolean)
+      .join(' · ')
+  return (
+    <Section title={title} action={<Badge tone={tone}>{sessions.length}</Badge>}>
+      <div className={styles.rows}>
+        {sessions.slice(0, shown).map((session) => (
+          <SessionRow key={session.id} session={session} detail={detailOf(session)} />
+        ))}
+      </div>
+      {sessions.length > shown && (
+        <Button variant="ghost" onClick={() => setShown(shown + PAGE_SIZE)}>
+          Show more
+        </Button>
+      )}
+    </Section>
+  )
+}

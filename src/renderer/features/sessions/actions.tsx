@@ -1,0 +1,69 @@
+/** What the sidebar, the header, the menus and the palette can do with sessions and workspaces. */
+
+import { DEMO, type Session, type Workspace } from '../../../shared/session.ts'
+import { plural } from '../../../shared/text.ts'
+import { api } from '../../ipc/api.ts'
+import { showSession, useNavigation } from '../../stores/navigation.ts'
+import { titleOf, useCatalogue } from '../../stores/sessions.ts'
+import { confirm } from '../../ui/confirm.tsx'
+import { showOverlay } from '../../ui/overlays.tsx'
+import { toast } from '../../ui/toast.tsx'
+import { RenameDialog } from './rename-dialog.tsx'
+
+/** The open session's workspace, or else the one last worked in. A copy for the demo is neither. */
+export function currentWorkspace(): string | undefined {
+  const { sessions, workspaces } = useCatalogue.getState()
+  const { sessionId } = useNavigation.getState()
+  const real = [...sessions.values()].filter((session) => session.options.provider !== DEMO)
+  const latest =
+    real.find(({ id }) => id === sessionId) ?? real.sort((a, b) => b.updatedAt - a.updatedAt)[0]
+  const used = new Set([...sessions.values()].map((session) => session.workspace))
+  return latest?.workspace ?? workspaces.find(({ path }) => !used.has(path))?.path
+}
+
+export const startSession = async (workspace: string) =>
+  showSession(await api.createSession(workspace))
+
+export function newSession(): Promise<void> {
+  const workspace = currentWorkspace()
+  return workspace ? startSession(workspace) : addFolder()
+}
+
+export async function addFolder(): Promise<void> {
+  const workspace = await api.addWorkspace()
+  if (workspace) await startSession(workspace.path)
+}
+
+export const runDemo = async () => showSession(await api.startDemo())
+
+export const renameSession = (session: Session): void =>
+  showOverlay((close) => <RenameDialog session={session} close={close} />)
+
+export const toggleArchived = (session: Session) =>
+  api.updateSession(session.id, { archived: !session.archived })
+
+export async function deleteSession(session: Session): Promise<void> {
+  const agreed = await confirm({
+    title: 'Delete this session?',
+    message: `“${titleOf(session)}” and its history will be gone for good. Archive it instead to keep it out of the way.`,
+    action: 'Delete',
+    danger: true,
+  })
+  if (agreed) await api.deleteSession(session.id)
+}
+
+export async function exportSession(session: Session, format: 'markdown' | 'json'): Promise<void> {
+  const path = await api.exportSession(session.id, format)
+  if (path) toast(`Saved as ${path}`)
+}
+
+export async function removeWorkspace({ name, path }: Workspace): Promise<void> {
+  const held = [...useCatalogue.getState().sessions.values()].filter((it) => it.workspace === path)
+  const agreed = await confirm({
+    title: `Remove ${name} from Reprise?`,
+    message: `This deletes its ${plural(held.length, 'session')} for good. The folder and its files stay as they are.`,
+    action: 'Remove',
+    danger: true,
+  })
+  if (agreed) await api.removeWorkspace(path)
+}

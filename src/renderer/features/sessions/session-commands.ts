@@ -1,0 +1,59 @@
+import { useEffect } from 'react'
+import type { CommandId } from '../../../shared/commands.ts'
+import { isActive } from '../../../shared/session-state.ts'
+import type { Session } from '../../../shared/session.ts'
+import { api } from '../../ipc/api.ts'
+import { useCommand } from '../../stores/commands.ts'
+import { openSession, useNavigation } from '../../stores/navigation.ts'
+import { useCatalogue, useSession } from '../../stores/sessions.ts'
+import { deleteSession, exportSession, renameSession, toggleArchived } from './actions.tsx'
+import { canResume, isInterrupted, listedSessions } from './standing.ts'
+
+export function useSessionCommands(): void {
+  const sessionId = useNavigation((state) => state.sessionId)
+  const session = useSession(sessionId)
+  const anyInterrupted = useCatalogue(({ sessions }) => [...sessions.values()].some(isInterrupted))
+
+  useOnSession(
+    'stop',
+    ({ id }) => api.stop(id),
+    session,
+    ({ state }) => isActive(state),
+  )
+  useOnSession('resume', ({ id }) => api.resume(id), session, canResume)
+  useOnSession('openInWindow', ({ id }) => api.openInWindow(id), session)
+  useOnSession('rename', renameSession, session)
+  useOnSession('archive', toggleArchived, session)
+  useOnSession('delete', deleteSession, session)
+  useOnSession('exportMarkdown', (open) => exportSession(open, 'markdown'), session)
+  useOnSession('exportJson', (open) => exportSession(open, 'json'), session)
+  useCommand('resumeAll', api.resumeAll, anyInterrupted)
+  useCommand('nextSession', () => step(1))
+  useCommand('previousSession', () => step(-1))
+
+  const deleted = sessionId !== null && !session
+  useEffect(() => {
+    if (deleted) useNavigation.setState({ sessionId: listed()[0]?.id ?? null })
+  }, [deleted, sessionId])
+}
+
+function useOnSession(
+  id: CommandId,
+  handler: (session: Session) => unknown,
+  session: Session | undefined,
+  applies: (session: Session) => boolean = () => true,
+): void {
+  useCommand(id, () => session && handler(session), session !== undefined && applies(session))
+}
+
+function listed(): Session[] {
+  const { workspaces, sessions } = useCatalogue.getState()
+  return listedSessions(workspaces, sessions.values()).flatMap((group) => group.sessions)
+}
+
+function step(by: 1 | -1): void {
+  const all = listed()
+  const at = all.findIndex(({ id }) => id === useNavigation.getState().sessionId)
+  const next = all.at((at + by) % all.length)
+  if (next) openSession(next.id)
+}

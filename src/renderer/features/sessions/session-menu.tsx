@@ -1,0 +1,61 @@
+import {
+  AppWindow,
+  Archive,
+  ArchiveRestore,
+  Braces,
+  Ellipsis,
+  FileText,
+  FolderOpen,
+  Pencil,
+  Trash2,
+} from 'lucide-react'
+import type { Session } from '../../../shared/session.ts'
+import { api } from '../../ipc/api.ts'
+import { IconButton } from '../../ui/button.tsx'
+import { Menu, MenuItem, MenuSeparator } from '../../ui/menu.tsx'
+import { showError } from '../../ui/toast.tsx'
+import { deleteSession, exportSession, renameSession, toggleArchived } from './actions.tsx'
+
+interface SessionMenuProps {
+  session: Session
+  label: string
+  size?: 'small'
+  open?: boolean
+  onOpenChange?: (open: boolean) => void
+}
+
+export function SessionMenu({ session, label, size, ...state }: SessionMenuProps) {
+  return (
+    <Menu trigger={<IconButton icon={Ellipsis} label={label} size={size} />} {...state}>
+      <MenuItem icon={Pencil} onSelect={() => renameSession(session)}>
+        Rename…
+      </MenuItem>
+      <MenuItem icon={AppWindow} onSelect={() => api.openInWindow(session.id).catch(showError)}>
+        Open in its own window
+      </MenuItem>
+      <MenuItem icon={FolderOpen} onSelect={() => api.revealFolder(session.id).catch(showError)}>
+        Show its folder
+      </MenuItem>
+      <MenuSeparator />
+      <MenuItem
+        icon={FileText}
+        onSelect={() => exportSession(session, 'markdown').catch(showError)}
+      >
+        Export as Markdown…
+      </MenuItem>
+      <MenuItem icon={Braces} onSelect={() => exportSession(session, 'json').catch(showError)}>
+        Export as JSON…
+      </MenuItem>
+      <MenuSeparator />
+      <MenuItem
+        icon={session.archived ? ArchiveRestore : Archive}
+        onSelect={() => toggleArchived(session).catch(showError)}
+      >
+        {session.archived ? 'Restore' : 'Archive'}
+      </MenuItem>
+      <MenuItem icon={Trash2} danger onSelect={() => deleteSession(session).catch(showError)}>
+        Delete…
+      </MenuItem>
+    </Menu>
+  )
+}

@@ -1,0 +1,89 @@
+import { CircleAlert, CirclePause, Hand, Play } from 'lucide-react'
+import { memo, type MouseEvent, useState } from 'react'
+import { DEMO, type Session } from '../../../shared/session.ts'
+import { api } from '../../ipc/api.ts'
+import { openSession } from '../../stores/navigation.ts'
+import { titleOf } from '../../stores/sessions.ts'
+import { IconButton } from '../../ui/button.tsx'
+import { classes } from '../../ui/classes.ts'
+import { formatTime } from '../../ui/format.ts'
+import { Spinner } from '../../ui/status.tsx'
+import { showError } from '../../ui/toast.tsx'
+import { SessionMenu } from './session-menu.tsx'
+import styles from './session-row.module.css'
+import { activityOf, isInterrupted } from './standing.ts'
+
+interface SessionRowProps {
+  session: Session
+  /** Its transcript is on show, with a Resume of its own. */
+  current?: boolean
+  /** Takes the place of the short activity line. */
+  detail?: string
+}
+
+export const SessionRow = memo(function SessionRow({ session, current, detail }: SessionRowProps) {
+  const [menuOpen, setMenuOpen] = useState(false)
+  const line = [session.options.provider === DEMO && 'Scripted', detail ?? activityOf(session)]
+    .filter(Boolean)
+    .join(' · ')
+  const open = (event: MouseEvent) => {
+    event.preventDefault()
+    if (event.ctrlKey || event.metaKey) api.openInWindow(session.id).catch(showError)
+    else openSession(session.id)
+  }
+  return (
+    <div className={classes(styles.row, current && styles.current)}>
+      <a
+        className={styles.link}
+        href={`#${session.id}`}
+        draggable={false}
+        aria-current={current ? 'page' : undefined}
+        onClick={open}
+        onContextMenu={(event) => {
+          event.preventDefault()
+          setMenuOpen(true)
+        }}
+      >
+        <span className={styles.mark}>
+          <Mark session={session} />
+        </span>
+        <span className={classes(styles.title, session.unread && styles.unread)}>
+          {titleOf(session)}
+        </span>
+        {line && <span className={styles.line}>{line}</span>}
+      </a>
+      {isInterrupted(session) && !current && (
+        <IconButton
+          size="small"
+          icon={Play}
+          label={`Resume ${titleOf(session)}`}
+          onClick={() => api.resume(session.id).catch(showError)}
+        />
+      )}
+      <span className={styles.end}>
+        <span className={styles.time}>{formatTime(session.updatedAt)}</span>
+        <SessionMenu
+          session={session}
+          label="More"
+          size="small"
+          open={menuOpen}
+          onOpenChange={setMenuOpen}
+        />
+      </span>
+    </div>
+  )
+})
+
+function Mark({ session: { state, unread } }: { session: Session }) {
+  if (state.status === 'idle') {
+    return (
+      <span className={classes(styles.dot, unread && styles.fresh)}>
+        {unread && <span className="visually-hidden">Unread:</span>}
+      </span>
+    )
+  }
+  if (state.status !== 'paused') return <Spinner />
+  if (state.reason === 'approval') return <Hand className={styles.waiting} />
+  if (state.reason === 'error') return <CircleAlert className={styles.failed} />
+  return <CirclePause className={styles.paused} />
+}

@@ -1,0 +1,56 @@
+/** Where a session stands, as the lists show it. */
+
+import type { Pause } from '../../../shared/session-state.ts'
+import type { Session, Workspace } from '../../../shared/session.ts'
+
+export type Need = 'approval' | 'paused' | 'running' | 'done'
+
+export function needOf({ state }: Session): Need {
+  if (state.status === 'paused') return state.reason === 'approval' ? 'approval' : 'paused'
+  return state.status === 'idle' ? 'done' : 'running'
+}
+
+export const canResume = (session: Session): boolean => needOf(session) === 'paused'
+
+/** What Resume all takes up. */
+export const isInterrupted = ({ state, archived }: Session): boolean =>
+  !archived && state.status === 'paused' && state.reason === 'interrupted'
+
+const PAUSES: Record<Pause['reason'], string> = {
+  interrupted: 'Interrupted',
+  approval: 'Waiting for you',
+  loop: 'Going in circles',
+  max_turns: 'At its turn limit',
+  budget: 'At its cost limit',
+  timeout: 'At its time limit',
+  model_switched: 'On the fallback model',
+  refusal: 'Declined by the model',
+  error: 'Failed',
+}
+
+/** A few words on what the session is doing. Empty when it is at rest. */
+export function activityOf({ state, activity }: Session): string {
+  switch (state.status) {
+    case 'idle':
+      return ''
+    case 'running':
+      return activity || 'Working'
+    case 'stopping':
+      return 'Stopping'
+    case 'paused':
+      return PAUSES[state.reason]
+  }
+}
+
+/** By the time they were made, so that no row moves while its session works. */
+export const newestFirst = (a: Session, b: Session): number => b.createdAt - a.createdAt
+
+/** The sessions that are not archived, in the sidebar's order. */
+export function listedSessions(workspaces: readonly Workspace[], sessions: Iterable<Session>) {
+  const current = [...sessions].filter((session) => !session.archived).sort(newestFirst)
+  const byWorkspace = Map.groupBy(current, (session) => session.workspace)
+  return workspaces.map((workspace) => ({
+    workspace,
+    sessions: byWorkspace.get(workspace.path) ?? [],
+  }))
+}

@@ -1,0 +1,64 @@
+import { Card, Section } from '../../ui/page.tsx'
+import { ChoiceSetting, NumberSetting, SwitchSetting } from './controls.tsx'
+
+const MODES = [
+  { value: 'plan', label: 'Plan first' },
+  { value: 'ask', label: 'Ask' },
+  { value: 'edits', label: 'Allow edits' },
+  { value: 'all', label: 'Allow all' },
+]
+
+export default function AgentSettings() {
+  return (
+    <>
+      <Section title="How it works">
+        <Card>
+          <ChoiceSetting
+            name="approve"
+            label="Approvals"
+            hint="The mode that a session starts in."
+            options={MODES}
+          />
+          <SwitchSetting
+            name="loopDetection"
+            label="Loop detection"
+            hint="Nudge an agent that repeats itself, then pause it."
+          />
+          <SwitchSetting
+            name="skipNextSpeakerCheck"
+            label="Skip the next-speaker check"
+            hint="The check asks a small model whether a reply ended short of what it announced."
+          />
+          <NumberSetting
+            name="compactionThreshold"
+            label="Compaction threshold"
+            hint="The share of the context window, up to 1, at which history is summarised."
+          />
+        </Card>
+      </Section>
+      <Section title="Limits" description="A session that reaches one pauses, and can go on.">
+        <Card>
+          <NumberSetting name="maxTurns" label="Turns for one prompt" hint="At most 100." />
+          <NumberSetting name="maxSessionTurns" label="Turns in a session" placeholder="No limit" />
+          <NumberSetting
+            name="sessionTimeoutSecs"
+            label="Running time of a session"
+            hint="In seconds."
+            placeholder="No limit"
+          />
+          <NumberSetting
+            name="maxSessionCostUsd"
+            label="Cost of a session"
+            hint="In US dollars."
+            placeholder="No limit"
+          />
+          <NumberSetting
+            name="streamIdleTimeoutSecs"
+            label="Silence before a retry"
+            hint="In seconds without a sign from the server."
+          />
+        </Card>
+      </Section>
+    </>
+  )
+}

@@ -1,0 +1,47 @@
+import { api } from '../../ipc/api.ts'
+import { Button } from '../../ui/button.tsx'
+import { Card, Section } from '../../ui/page.tsx'
+import { showError } from '../../ui/toast.tsx'
+import { ChoiceSetting, SwitchSetting, TextSetting } from './controls.tsx'
+
+const THEMES = [
+  { value: 'system', label: 'As the system' },
+  { value: 'light', label: 'Light' },
+  { value: 'dark', label: 'Dark' },
+]
+
+export default function GeneralSettings() {
+  return (
+    <>
+      <Section title="This app">
+        <Card>
+          <ChoiceSetting name="theme" label="Theme" options={THEMES} />
+          <SwitchSetting
+            name="resumeOnStart"
+            label="Go on at start"
+            hint="Sessions that a quit, a crash or sleep cut off go on by themselves."
+          />
+          <SwitchSetting
+            name="ideMode"
+            label="Editor context"
+            hint="Tell the agent which files are open in your editor."
+          />
+          <TextSetting
+            name="proxy"
+            label="Proxy"
+            hint="For every request. Without one, the proxy variables apply."
+            placeholder="None"
+          />
+          <SwitchSetting name="debug" label="Debug mode" />
+        </Card>
+      </Section>
+      <Section
+        title="settings.json"
+        description="These screens write to it and keep your comments. The command line reads the same file."
+        action={
+          <Button onClick={() => api.openSettingsFile().catch(showError)}>Open the file</Button>
+        }
+      />
+    </>
+  )
+}

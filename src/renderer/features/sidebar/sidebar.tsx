@@ -1,0 +1,128 @@
+import {
+  ChartColumn,
+  ChevronDown,
+  FolderPlus,
+  LayoutList,
+  type LucideIcon,
+  Play,
+  Search,
+  Settings,
+  SquarePen,
+} from 'lucide-react'
+import { NEW_SESSION_CHOICES } from '../../app/slots.ts'
+import { COMMANDS } from '../../../shared/commands.ts'
+import { runCommand } from '../../stores/commands.ts'
+import { type Screen, useNavigation } from '../../stores/navigation.ts'
+import { useCatalogue } from '../../stores/sessions.ts'
+import { Button, IconButton } from '../../ui/button.tsx'
+import { Menu, MenuItem } from '../../ui/menu.tsx'
+import { Badge } from '../../ui/status.tsx'
+import { showError } from '../../ui/toast.tsx'
+import { currentWorkspace } from '../sessions/actions.tsx'
+import { isInterrupted, needOf } from '../sessions/standing.ts'
+import { SessionList } from './session-list.tsx'
+import styles from './sidebar.module.css'
+
+export function Sidebar() {
+  const shownId = useNavigation((state) => (state.screen ? null : state.sessionId))
+  return (
+    <nav className={styles.sidebar} aria-label="Sessions">
+      <div className={styles.top}>
+        <NewSession />
+        <Place screen="overview" icon={LayoutList} label="Overview" />
+        <Place screen="search" icon={Search} label="Search" />
+        <ResumeAll shownId={shownId} />
+      </div>
+      <SessionList shownId={shownId} />
+      <div className={styles.bottom}>
+        <Button variant="ghost" icon={FolderPlus} onClick={() => runCommand('addFolder')}>
+          Open folder
+        </Button>
+        <IconButton
+          icon={ChartColumn}
+          label={COMMANDS.cost.label}
+          onClick={() => runCommand('cost')}
+        />
+        <IconButton
+          icon={Settings}
+          label="Settings"
+          keys={COMMANDS.settings.keys}
+          onClick={() => runCommand('settings')}
+        />
+      </div>
+    </nav>
+  )
+}
+
+function NewSession() {
+  const hasWorkspace = useCatalogue(({ workspaces }) => workspaces.length > 0)
+  const choose = async (start: (workspace: string) => Promise<unknown>) => {
+    const workspace = currentWorkspace()
+    await (workspace ? start(workspace) : runCommand('addFolder'))
+  }
+  return (
+    <div className={styles.newSession}>
+      <Button icon={SquarePen} onClick={() => runCommand('newSession')}>
+        New session
+      </Button>
+      {hasWorkspace && (
+        <Menu
+          trigger={
+            <IconButton variant="secondary" icon={ChevronDown} label="Other ways to start" />
+          }
+        >
+          {NEW_SESSION_CHOICES.map(({ label, icon, start }) => (
+            <MenuItem key={label} icon={icon} onSelect={() => choose(start).catch(showError)}>
+              {label}
+            </MenuItem>
+          ))}
+          <MenuItem icon={FolderPlus} onSelect={() => runCommand('addFolder')}>
+            In another folder…
+          </MenuItem>
+          <MenuItem icon={Play} onSelect={() => runCommand('runDemo')}>
+            {COMMANDS.runDemo.label}
+          </MenuItem>
+        </Menu>
+      )}
+    </div>
+  )
+}
+
+function Place({ screen, icon, label }: { screen: Screen; icon: LucideIcon; label: string }) {
+  const current = useNavigation((state) => state.screen === screen)
+  return (
+    <Button
+      variant="ghost"
+      className={styles.place}
+      icon={icon}
+      aria-current={current ? 'page' : undefined}
+      onClick={() => runCommand(screen)}
+    >
+      {label}
+      {screen === 'overview' && <WaitingCount />}
+    </Button>
+  )
+}
+
+function WaitingCount() {
+  const count = useCatalogue(
+    ({ sessions }) =>
+      [...sessions.values()].filter((it) => !it.archived && needOf(it) === 'approval').length,
+  )
+  return count > 0 && <Badge tone="warning">{count} waiting</Badge>
+}
+
+/** Shown only when it would do more than the open transcript's own Resume. */
+function ResumeAll({ shownId }: { shownId: string | null }) {
+  const sessions = useCatalogue((state) => state.sessions)
+  const interrupted = [...sessions.values()].filter(isInterrupted)
+  if (interrupted.every(({ id }) => id === shownId)) return null
+  return (
+    <div className={styles.interrupted}>
+      <span>{interrupted.length} interrupted</span>
+      <Button size="small" variant="primary" onClick={() => runCommand('resumeAll')}>
+        Resume all
+      </Button>
+    </div>
+  )
+}

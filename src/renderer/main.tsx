@@ -1,0 +1,28 @@
+import './ui/base.css'
+import { flushSync } from 'react-dom'
+import { createRoot, type Root } from 'react-dom/client'
+import { messageOf } from '../shared/errors.ts'
+import { App } from './app/app.tsx'
+import { restoreView } from './app/remembered-view.ts'
+import { api } from './ipc/api.ts'
+import { loadCatalogue } from './stores/sessions.ts'
+import { loadSettings } from './stores/settings.ts'
+import { Fault } from './ui/boundary.tsx'
+import { showError } from './ui/toast.tsx'
+
+async function start(root: Root): Promise<void> {
+  const [{ alerts, ...view }] = await Promise.all([api.getOpening(), loadSettings()])
+  restoreView(view)
+  // The open session comes first, so that a long list of others never delays typing.
+  flushSync(() => root.render(<App />))
+  alerts.forEach(showError)
+  await loadCatalogue()
+}
+
+const container = document.getElementById('root')
+if (container) {
+  const root = createRoot(container)
+  start(root).catch((error: unknown) =>
+    root.render(<Fault title="Reprise could not start">{messageOf(error)}</Fault>),
+  )
+}
