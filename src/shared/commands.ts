@@ -23,6 +23,7 @@ const commands = {
   palette: { label: 'Command palette', menu: 'view', keys: 'Mod+K' },
   overview: { label: 'Overview', menu: 'view', keys: 'Mod+Shift+O' },
   cost: { label: 'Usage and cost', menu: 'view' },
+  latest: { label: 'Scroll to the latest', menu: 'view', keys: 'Mod+J' },
   toggleSidebar: { label: 'Toggle sidebar', menu: 'view', keys: 'Mod+B', startsGroup: true },
   toggleInspector: { label: 'Toggle inspector', menu: 'view', keys: 'Mod+I' },
 
@@ -30,6 +31,9 @@ const commands = {
   stop: { label: 'Stop', menu: 'session', keys: 'Mod+.' },
   resume: { label: 'Resume', menu: 'session', keys: 'Mod+R' },
   resumeAll: { label: 'Resume all', menu: 'session', keys: 'Mod+Shift+R' },
+  allowOnce: { label: 'Allow once', menu: 'session', keys: 'Mod+Shift+Y', startsGroup: true },
+  allowAlways: { label: 'Always allow', menu: 'session', keys: 'Mod+Shift+A' },
+  deny: { label: 'Deny…', menu: 'session', keys: 'Mod+Shift+D' },
   nextSession: { label: 'Next session', menu: 'session', keys: 'Ctrl+Tab', startsGroup: true },
   previousSession: { label: 'Previous session', menu: 'session', keys: 'Ctrl+Shift+Tab' },
   openInWindow: { label: 'Open in its own window', menu: 'session', startsGroup: true },

@@ -1,32 +1,18 @@
 /** What a history's boundaries make of the entries before them. */
 
 import { isImage, isText, textBlock, type UserBlock } from '../../shared/blocks.ts'
+import { activeCompaction } from '../../shared/compactions.ts'
 import type { Boundary, BoundaryChange, Entry } from '../../shared/entries.ts'
 import { headAndTail } from '../../shared/text.ts'
 import type { History } from './history.ts'
 
-export type Compaction = Extract<BoundaryChange, { type: 'compaction' }> & { position: number }
+export { activeCompaction, type Compaction } from '../../shared/compactions.ts'
 
 export const boundary = (change: BoundaryChange, message: string): Boundary => ({
   kind: 'boundary',
   change,
   message,
 })
-
-export function activeCompaction(history: History): Compaction | undefined {
-  let standing: Compaction[] = []
-  for (const entry of history) {
-    if (entry.kind !== 'boundary') continue
-    const { change, position } = entry
-    if (change.type === 'compaction') standing.push({ ...change, position })
-    if (change.type === 'undo_compaction') {
-      // A compaction and the edits of its summary share `keepFrom`, and go together.
-      const undone = standing.find((compaction) => compaction.position === change.position)
-      standing = standing.filter(({ keepFrom }) => keepFrom !== undone?.keepFrom)
-    }
-  }
-  return standing.at(-1)
-}
 
 /** The entries that no compaction has replaced. */
 export function stillSent(history: History): History {

@@ -1,5 +1,6 @@
 import * as z from 'zod'
 import type { Entry } from '../entries.ts'
+import { MAX_QUERY, type Place } from '../find.ts'
 import type { FeedMessage } from '../transcript.ts'
 import { call, id, position, text } from './call.ts'
 
@@ -9,6 +10,8 @@ export const historyCalls = {
   unsubscribe: call(id),
   /** At most so many entries before a position, oldest first. */
   entriesBefore: call(id, position, z.int().min(1).max(2000)).returns<Entry[]>(),
+  /** The occurrences of a text in the entries before a position. */
+  findInSession: call(id, z.string().max(MAX_QUERY), position).returns<Place[]>(),
   /** The text says what the summary should dwell on, and may be empty. */
   compact: call(id, text),
   /** The position is the compaction's. */

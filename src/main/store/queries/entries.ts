@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import type { Entry, EntryBody, EntryPlace, NewEntry } from '../../../shared/entries.ts'
+import { matchesIn, MAX_MATCHES, patternOf, type Place } from '../../../shared/find.ts'
 import { withoutRewound } from '../../../shared/rewinds.ts'
 import { activeCompaction } from '../../agent/boundaries.ts'
 import { type Db, fromJson, sql } from '../sql.ts'
@@ -99,5 +100,20 @@ function wasSent(db: Db, sessionId: string, messageId: string): boolean {
 
 const allEntries = (db: Db, sessionId: string): Entry[] => entriesFrom(db, sessionId, 0)
 
+/** The newest occurrences of `query` in the entries before `position`, oldest first. */
+function findInSession(db: Db, sessionId: string, query: string, position: number): Place[] {
+  if (query === '') return []
+  const pattern = patternOf(query)
+  const newestFirst = sql<Row>(
+    db,
+    `${SELECT} WHERE session_id = ? AND position < ? ORDER BY position DESC`,
+  )
+  const found: Place[] = []
+  for (const row of newestFirst.iterate(sessionId, position)) {
+    if (found.push(...matchesIn(toEntry(row), pattern).reverse()) >= MAX_MATCHES) break
+  }
+  return found.reverse()
+}
+
 export const reads = { entriesBefore, entriesAt, loadHistory, wasSent }
-export const scans = { allEntries }
+export const scans = { allEntries, findInSession }

@@ -1,8 +1,9 @@
 /** Turns a stretch of entries into rows. */
 
 import { isToolUse } from '../../../../shared/blocks.ts'
+import { activeCompaction } from '../../../../shared/compactions.ts'
 import type { Entry, Reply } from '../../../../shared/entries.ts'
-import type { Span } from '../../../../shared/rewinds.ts'
+import { isRewound, type Span } from '../../../../shared/rewinds.ts'
 import type { SessionState } from '../../../../shared/session-state.ts'
 import { addSealedReply, type Layout } from './reply-rows.ts'
 import type { Call, Row, RowBody } from './row.ts'
@@ -32,7 +33,12 @@ export function layOut(
       draft.rows.push(...rewoundRows(entries, span, unfolded.has(keyOfSpan(span))))
     }
   }
-  return draft
+  const summary = activeCompaction(entries.filter(({ position }) => !isRewound(position, spans)))
+  const marked = (row: Row) =>
+    row.type === 'boundary' && row.entry.position === summary?.position
+      ? { ...row, inForce: true }
+      : row
+  return { ...draft, rows: draft.rows.map(marked) }
 }
 
 function rewoundRows(entries: readonly Entry[], span: Span, open: boolean): Row[] {
@@ -68,7 +74,7 @@ function addEntry(draft: Draft, entry: Entry): void {
       add({ type: 'notice', notice: entry.notice })
       break
     case 'boundary':
-      add({ type: 'boundary', entry })
+      add({ type: 'boundary', entry, inForce: false })
       break
   }
 }

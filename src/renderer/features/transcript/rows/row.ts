@@ -28,7 +28,8 @@ export type RowBody =
   /** A reply was cut short here, and the person went on with something else. */
   | { type: 'cut' }
   | { type: 'notice'; notice: Notice }
-  | { type: 'boundary'; entry: Entry<Boundary> }
+  /** `inForce` marks the summary that requests now carry. */
+  | { type: 'boundary'; entry: Entry<Boundary>; inForce: boolean }
   | { type: 'rewound'; span: Span; open: boolean }
 
 export type Row = RowBody & {
@@ -41,11 +42,14 @@ export type Row = RowBody & {
 
 export type RowOf<Type extends Row['type']> = Extract<Row, { type: Type }>
 
+export const isSamePlace = (a: Place, b: Place): boolean =>
+  a.position === b.position && a.block === b.block
+
 /** The row that shows `place`, or else the first one after it. */
 export function indexOfPlace(rows: readonly Row[], place: Place): number {
   const shows = (test: (other: Place) => boolean) => rows.findIndex((row) => row.places.some(test))
   const found = [
-    shows((other) => other.position === place.position && other.block === place.block),
+    shows((other) => isSamePlace(other, place)),
     shows((other) => other.position >= place.position),
   ]
   return found.find((index) => index >= 0) ?? rows.length - 1

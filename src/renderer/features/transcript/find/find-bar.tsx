@@ -1,0 +1,141 @@
+import { ChevronDown, ChevronUp, X } from 'lucide-react'
+import { useEffect, useEffectEvent, useRef, useState } from 'react'
+import type { KeyboardEvent, RefObject } from 'react'
+import { MAX_MATCHES, MAX_QUERY, type Place } from '../../../../shared/find.ts'
+import type { Transcript } from '../../../../shared/transcript.ts'
+import { IconButton } from '../../../ui/button.tsx'
+import { Input } from '../../../ui/fields.tsx'
+import { isKey } from '../../../ui/keys.ts'
+import { indexOfPlace, isSamePlace, type Row } from '../rows/row.ts'
+import type { Scrolling } from '../scrolling.ts'
+import styles from './find-bar.module.css'
+import { clearMarks, paintMarks } from './marks.ts'
+import { useMatches } from './use-matches.ts'
+
+const TYPING_MS = 120
+
+interface FindBarProps {
+  /** Changes each time that the field should take the focus. */
+  request: number
+  transcript: Transcript
+  rows: readonly Row[]
+  log: RefObject<HTMLElement | null>
+  /** Changes when the log is a new element. */
+  epoch: number
+  scrolling: Scrolling
+  sought: Place | null
+  onSeek: (place: Place) => void
+  onClose: () => void
+}
+
+export function FindBar(props: FindBarProps) {
+  const { request, transcript, onSeek, onClose } = props
+  const field = useRef<HTMLInputElement>(null)
+  const [typed, setTyped] = useState('')
+  const query = useSettled(typed)
+  const { matches, pattern, error } = useMatches(transcript, query)
+  const [cursor, setCursor] = useState({ query: '', index: 0 })
+  const count = matches?.length ?? 0
+
+  const goTo = (index: number) => count > 0 && setCursor({ query, index: (index + count) % count })
+  // A new query starts at its latest occurrence.
+  if (count > 0 && cursor.query !== query) goTo(-1)
+
+  const seekCursor = useEffectEvent(() => {
+    const place = matches?.[cursor.index]
+    if (place) onSeek(place)
+  })
+  useEffect(() => seekCursor(), [cursor])
+  useEffect(() => field.current?.select(), [request])
+  useMarks(props, pattern, matches?.slice(0, cursor.index) ?? [])
+
+  function closeOnEscape(event: KeyboardEvent): void {
+    if (!isKey(event, 'Escape')) return
+    event.preventDefault()
+    onClose()
+  }
+
+  function handleKey(event: KeyboardEvent): void {
+    if (isKey(event, 'Enter')) goTo(cursor.index + 1)
+    else if (isKey(event, 'Shift+Enter')) goTo(cursor.index - 1)
+    else closeOnEscape(event)
+  }
+
+  const buttons = [
+    {
+      icon: ChevronUp,
+      label: 'Previous match',
+      keys: 'Shift+Enter',
+      onClick: () => goTo(cursor.index - 1),
+    },
+    {
+      icon: ChevronDown,
+      label: 'Next match',
+      keys: 'Enter',
+      onClick: () => goTo(cursor.index + 1),
+    },
+    { icon: X, label: 'Close find', keys: 'Escape', onClick: onClose },
+  ]
+
+  const total = `${count}${count === MAX_MATCHES ? '+' : ''}`
+  const tally = count > 0 ? `${Math.min(cursor.index + 1, count)} of ${total}` : 'No matches'
+  return (
+    <search className={styles.bar}>
+      <Input
+        onKeyDown={handleKey}
+        ref={field}
+        aria-label="Find in this session"
+        placeholder="Find in this session"
+        maxLength={MAX_QUERY}
+        value={typed}
+        onChange={(event) => setTyped(event.target.value)}
+      />
+      <output>{error ?? (query && matches && tally)}</output>
+      {buttons.map((button) => (
+        <IconButton key={button.label} size="small" onKeyDown={closeOnEscape} {...button} />
+      ))}
+    </search>
+  )
+}
+
+/** The text once typing has paused, since each query reads the whole session. */
+function useSettled(text: string): string {
+  const [settled, setSettled] = useState(text)
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(text), TYPING_MS)
+    return () => clearTimeout(timer)
+  }, [text])
+  return settled
+}
+
+/** Keeps the marks painted as rows come and go, and the current one in view. */
+function useMarks(props: FindBarProps, pattern: RegExp | null, earlier: Place[]): void {
+  const { rows, log, epoch, scrolling, sought } = props
+  const current = useRef<Range | Element>(null)
+  const paint = useEffectEvent(() => {
+    if (!log.current || !pattern) return
+    const row = sought ? rows[indexOfPlace(rows, sought)] : undefined
+    const inRow = earlier.filter((match) => row?.places.some((place) => isSamePlace(place, match)))
+    current.current = paintMarks(log.current, pattern, row?.key, inRow.length) ?? null
+    scrolling.settle()
+  })
+
+  useEffect(() => {
+    let frame = 0
+    const observer = new MutationObserver(() => {
+      cancelAnimationFrame(frame)
+      frame = requestAnimationFrame(() => paint())
+    })
+    if (log.current)
+      observer.observe(log.current, { subtree: true, childList: true, characterData: true })
+    paint()
+    return () => {
+      observer.disconnect()
+      cancelAnimationFrame(frame)
+      clearMarks()
+      current.current = null
+    }
+  }, [log, epoch, pattern, sought])
+
+  useEffect(() => void (sought && scrolling.show(() => current.current)), [scrolling, sought])
+}

@@ -1,0 +1,76 @@
+/** The words of a tool call's one line. */
+
+import { oneLine } from '../../../../shared/text.ts'
+import type { Call } from './row.ts'
+
+const MAX_ARGUMENT = 160
+
+/** Each built-in tool's verb, and the field that says most about a call. */
+const TOOLS = new Map<string, [verb: string, field: string]>([
+  ['read_file', ['Read', 'path']],
+  ['write_file', ['Write', 'path']],
+  ['edit_file', ['Edit', 'path']],
+  ['bash', ['Run', 'command']],
+  ['grep', ['Search', 'pattern']],
+  ['glob', ['Find', 'pattern']],
+  ['web_fetch', ['Fetch', 'url']],
+  ['todo', ['Update tasks', '']],
+  ['ask_user', ['Ask', 'question']],
+  ['present_plan', ['Plan', 'plan']],
+])
+
+/** A string field of JSON that may stop anywhere. */
+function fieldOfFragment(json: string, field: string): string {
+  const start = json.indexOf(`"${field}"`)
+  const pattern = /^"\w*"\s*:\s*"((?:[^"\\]|\\u[\da-f]{4}|\\[^u])*)/i
+  const value = start < 0 ? '' : pattern.exec(json.slice(start, start + 4000))?.[1]
+  try {
+    return String(JSON.parse(`"${value ?? ''}"`))
+  } catch {
+    return value ?? ''
+  }
+}
+
+export interface Description {
+  verb: string
+  /** The main argument, whole and on one line. */
+  argument: string
+  line: string
+  /** Whether that line leaves out some of the input. */
+  abridged: boolean
+}
+
+export function describeCall({ name, input }: Call['use']): Description {
+  const [verb, field] = TOOLS.get(name) ?? [name.replace(/^mcp__(.+?)__/, '$1: '), undefined]
+  const fields: [string, unknown][] = typeof input === 'object' ? Object.entries(input ?? {}) : []
+  const main = fields.find(([key, value]) => typeof value === 'string' && key === (field ?? key))
+  const argument =
+    typeof input === 'string' ? fieldOfFragment(input, field ?? '') : String(main?.[1] ?? '')
+  const line = oneLine(argument, MAX_ARGUMENT)
+  const abridged = typeof input === 'string' || fields.length > (main ? 1 : 0) || line !== argument
+  return { verb, argument, line, abridged }
+}
+
+export interface Status {
+  label: string
+  tone: 'busy' | 'done' | 'quiet' | 'warning' | 'danger'
+}
+
+const OUTCOMES = {
+  ok: { label: 'Done', tone: 'done' },
+  error: { label: 'Failed', tone: 'danger' },
+  denied: { label: 'Denied', tone: 'quiet' },
+  not_run: { label: 'Not run', tone: 'quiet' },
+  unknown: { label: 'Outcome unknown', tone: 'warning' },
+} as const
+
+/** `needsPerson`: the session is paused for an answer to this very call. */
+export function statusOf({ stage, startedAt, result }: Call, needsPerson: boolean): Status {
+  const exitCode = result?.details?.exitCode
+  if (exitCode && result.outcome !== 'unknown') return { label: `Exit ${exitCode}`, tone: 'danger' }
+  if (result) return OUTCOMES[result.outcome]
+  if (stage === 'cut_off') return { label: 'Cut off, not run', tone: 'quiet' }
+  if (stage === 'writing') return { label: 'Preparing', tone: 'busy' }
+  if (startedAt !== undefined) return { label: 'Running', tone: 'busy' }
+  return needsPerson ? { label: 'Needs you', tone: 'warning' } : { label: 'Waiting', tone: 'quiet' }
+}

@@ -1,0 +1,34 @@
+import type { Notice } from '../../../../shared/notices.ts'
+import { formatTokens } from '../../../ui/format.ts'
+
+const COMPACTION = {
+  not_needed: 'There is nothing to summarise yet.',
+  failed_larger: 'Not summarised: the summary was longer than what it would replace.',
+  failed_empty: 'Not summarised: the summary came back empty.',
+  failed_error: 'Not summarised: the request failed.',
+}
+
+export function describeNotice(notice: Notice): string {
+  switch (notice.type) {
+    case 'retry':
+      return `${notice.message} Retry ${notice.attempt} of ${notice.maxAttempts}.`
+    case 'loop_detected':
+      return `${notice.action === 'nudged' ? 'Told the model that it repeats itself.' : 'Paused for a loop.'} ${notice.description}`
+    case 'loop_check':
+      return `Checked for a loop (${Math.round(notice.confidence * 100)}% likely). ${notice.reason}`
+    case 'next_speaker':
+      return notice.speaker === 'model'
+        ? 'The reply ended with work still to do.'
+        : 'Checked that the reply did not end early.'
+    case 'chat_compressed':
+      return notice.status === 'compressed'
+        ? `The context went from ${formatTokens(notice.tokensBefore)} to ${formatTokens(notice.tokensAfter)} tokens.`
+        : (notice.message ?? COMPACTION[notice.status])
+    case 'model_switched':
+      return notice.cause === 'fallback'
+        ? `${notice.from} was not available, so ${notice.to} took over.`
+        : `Switched from ${notice.from} to ${notice.to}.`
+    default:
+      return notice.message
+  }
+}

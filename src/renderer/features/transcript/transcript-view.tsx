@@ -1,0 +1,138 @@
+import { ArrowDown, CircleAlert } from 'lucide-react'
+import { useEffect, useEffectEvent, useLayoutEffect, useMemo, useRef, useState } from 'react'
+import { useStore } from 'zustand'
+import { rewoundSpans } from '../../../shared/rewinds.ts'
+import type { Transcript } from '../../../shared/transcript.ts'
+import { useCommand } from '../../stores/commands.ts'
+import { useTranscript, useTranscriptError } from '../../stores/transcripts.ts'
+import { Button } from '../../ui/button.tsx'
+import { EmptyState } from '../../ui/status.tsx'
+import { FindBar } from './find/find-bar.tsx'
+import { rowElement } from './find/marks.ts'
+import { RowList } from './row-list.tsx'
+import { indexOfPlace } from './rows/row.ts'
+import { startOf } from './rows/stretch.ts'
+import { createScrolling } from './scrolling.ts'
+import styles from './transcript-view.module.css'
+import { useRows } from './use-rows.ts'
+import { useSeeking } from './use-seeking.ts'
+import { useStretch } from './use-stretch.ts'
+import { RowView } from './views/row-view.tsx'
+import { StateView } from './waiting/state-view.tsx'
+import { Welcome } from './welcome.tsx'
+
+/** While the view follows the end, more rows than this let the earlier pages go. */
+const MAX_ROWS = 600
+
+export function TranscriptView({ sessionId }: { sessionId: string }) {
+  const transcript = useTranscript(sessionId, (whole) => whole)
+  const error = useTranscriptError(sessionId)
+  return (
+    <div className={styles.frame}>
+      {transcript && <Loaded transcript={transcript} />}
+      {error && (
+        <EmptyState
+          icon={CircleAlert}
+          title="This session could not be opened"
+          action={<Button onClick={() => location.reload()}>Try again</Button>}
+        >
+          {error}
+        </EmptyState>
+      )}
+    </div>
+  )
+}
+
+function Loaded({ transcript }: { transcript: Transcript }) {
+  const { session, rewinds } = transcript
+  const log = useRef<HTMLDivElement>(null)
+  const [scrolling] = useState(createScrolling)
+  const { following } = useStore(scrolling.store)
+  const stretch = useStretch(session.id, transcript.entries)
+  const spans = useMemo(() => rewoundSpans(rewinds), [rewinds])
+  const { opened, setOpen, sought, seek, forget } = useSeeking(
+    session.id,
+    stretch,
+    spans,
+    scrolling,
+  )
+  const rows = useRows(transcript, stretch, spans, opened)
+  const soughtIndex = sought && rows.length > 0 ? indexOfPlace(rows, sought) : null
+  const soughtKey = rows[soughtIndex ?? -1]?.key
+  /** Counts the requests to find, each of which focuses the field. Zero is closed. */
+  const [finding, setFinding] = useState(0)
+
+  function showLatest(): void {
+    forget()
+    if (!stretch.attached) stretch.reset()
+    scrolling.follow()
+  }
+
+  function closeFind(): void {
+    setFinding(0)
+    log.current?.focus()
+  }
+
+  useCommand('find', () => setFinding(finding + 1))
+  useCommand('latest', showLatest)
+
+  const showSought = useEffectEvent(() => {
+    if (!finding) scrolling.show(() => rowElement(log.current, soughtKey))
+  })
+  useLayoutEffect(() => void (sought && showSought()), [sought])
+
+  // Whoever has just sent something wants to see the answer.
+  const prompted = useEffectEvent(() => !sought && showLatest())
+  useEffect(() => void prompted(), [session.tally.promptAt])
+
+  const trim = useEffectEvent(() => following && rows.length > MAX_ROWS && stretch.reset())
+  useEffect(() => void trim(), [transcript.entries])
+
+  const empty =
+    rows.length === 0 && startOf(stretch.entries) === 1 && session.state.status === 'idle'
+  return (
+    <>
+      <RowList
+        key={stretch.epoch}
+        ref={log}
+        rows={rows}
+        stretch={stretch}
+        scrolling={scrolling}
+        sought={soughtIndex}
+        onLatest={showLatest}
+        onFirst={() => seek({ position: 1, block: 0 })}
+        end={stretch.attached && <StateView sessionId={session.id} />}
+      >
+        {(row) => (
+          <RowView
+            key={row.key}
+            sessionId={session.id}
+            row={row}
+            open={opened.has(row.key) || row.key === soughtKey}
+            marked={row.key === soughtKey}
+            setOpen={setOpen}
+          />
+        )}
+      </RowList>
+      {empty && <Welcome session={session} />}
+      {finding > 0 && (
+        <FindBar
+          request={finding}
+          transcript={transcript}
+          rows={rows}
+          log={log}
+          epoch={stretch.epoch}
+          scrolling={scrolling}
+          sought={sought}
+          onSeek={seek}
+          onClose={closeFind}
+        />
+      )}
+      {!following && (
+        <Button className={styles.latest} icon={ArrowDown} onClick={showLatest}>
+          {session.state.status === 'paused' ? 'Waiting for you' : 'Latest'}
+        </Button>
+      )}
+    </>
+  )
+}

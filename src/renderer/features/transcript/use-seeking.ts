@@ -1,0 +1,52 @@
+import { useCallback, useEffect, useEffectEvent, useState } from 'react'
+import type { Place } from '../../../shared/find.ts'
+import type { Span } from '../../../shared/rewinds.ts'
+import { useNavigation } from '../../stores/navigation.ts'
+import { showError } from '../../ui/toast.tsx'
+import { keyOfSpan } from './rows/lay-out.ts'
+import type { Scrolling } from './scrolling.ts'
+import type { useStretch } from './use-stretch.ts'
+
+/** Which folds are open, and the place that a search has led to, whose row opens by itself. */
+export function useSeeking(
+  sessionId: string,
+  stretch: ReturnType<typeof useStretch>,
+  spans: readonly Span[],
+  scrolling: Scrolling,
+) {
+  const [opened, setOpened] = useState<ReadonlySet<string>>(new Set())
+  const [sought, setSought] = useState<Place | null>(null)
+
+  const setOpen = useCallback(
+    (key: string, open: boolean) => {
+      // What opens should grow below the click, not push it out of sight.
+      if (open) scrolling.release()
+      else setSought(null)
+      setOpened(
+        (keys) => new Set(open ? [...keys, key] : [...keys].filter((other) => other !== key)),
+      )
+    },
+    [scrolling],
+  )
+
+  async function goTo(place: Place): Promise<void> {
+    scrolling.release()
+    if (!(await stretch.reach(place.position))) return
+    const span = spans.find(({ from, to }) => place.position >= from && place.position < to)
+    if (span) setOpen(keyOfSpan(span), true)
+    setSought({ ...place })
+  }
+
+  const seek = (place: Place) => void goTo(place).catch(showError)
+
+  const target = useNavigation((navigation) => navigation.target)
+  const seekTarget = useEffectEvent((position: number) => seek({ position, block: -1 }))
+  useEffect(() => {
+    if (target?.sessionId !== sessionId) return
+    useNavigation.setState({ target: null })
+    // oxlint-disable-next-line react/set-state-in-effect -- the state changes once the page has loaded
+    seekTarget(target.position)
+  }, [target, sessionId])
+
+  return { opened, setOpen, sought, seek, forget: () => setSought(null) }
+}

@@ -1,0 +1,117 @@
+import {
+  Check,
+  FilePlus,
+  FileText,
+  FolderSearch,
+  Globe,
+  ListChecks,
+  MessageCircleQuestion,
+  NotebookPen,
+  Pencil,
+  Search,
+  SquareTerminal,
+  Wrench,
+} from 'lucide-react'
+import { useMemo } from 'react'
+import { textOf } from '../../../../shared/blocks.ts'
+import { outputOf } from '../../../../shared/deltas.ts'
+import { tail } from '../../../../shared/text.ts'
+import { useTranscript } from '../../../stores/transcripts.ts'
+import { countChanges, parseDiff } from '../../../ui/diff-lines.ts'
+import { formatDuration } from '../../../ui/format.ts'
+import { Spinner } from '../../../ui/status.tsx'
+import { describeCall, statusOf } from '../rows/describe-call.ts'
+import type { Call } from '../rows/row.ts'
+import { useNow } from '../use-now.ts'
+import { CallDetails, readable } from './call-details.tsx'
+import styles from './call-view.module.css'
+import { Fold, Indented, type Folding } from './line.tsx'
+
+const LATEST_LINES = 6
+
+const ICONS = new Map([
+  ['read_file', FileText],
+  ['write_file', FilePlus],
+  ['edit_file', Pencil],
+  ['bash', SquareTerminal],
+  ['grep', Search],
+  ['glob', FolderSearch],
+  ['web_fetch', Globe],
+  ['todo', ListChecks],
+  ['ask_user', MessageCircleQuestion],
+  ['present_plan', NotebookPen],
+])
+
+export function CallView({
+  sessionId,
+  call,
+  ...folding
+}: { sessionId: string; call: Call } & Folding) {
+  const { use, result, startedAt } = call
+  const needsPerson = useTranscript(
+    sessionId,
+    ({ session: { state } }) => !result && 'callId' in state && state.callId === use.id,
+  )
+  const running = !result && startedAt !== undefined
+  const output =
+    useTranscript(sessionId, ({ live }) => (running ? outputOf(live, use.id) : '')) ?? ''
+  const description = describeCall(use)
+  const { label, tone } = statusOf(call, needsPerson === true)
+  // What a call printed before a crash stays in sight, as it was while it ran.
+  const latest = result?.outcome === 'unknown' ? textOf(result.content) : output
+
+  return (
+    <>
+      <Fold
+        {...folding}
+        icon={ICONS.get(use.name) ?? Wrench}
+        label={
+          <>
+            <span className={styles.verb}>{description.verb}</span>{' '}
+            <code data-unsearched={(folding.open && description.abridged) || undefined}>
+              {description.line}
+            </code>
+          </>
+        }
+        end={
+          <>
+            {result?.details?.diff && <Changes diff={result.details.diff} />}
+            {running && <Elapsed since={startedAt} />}
+            {result?.durationMs !== undefined && <span>{formatDuration(result.durationMs)}</span>}
+            <span className={styles.status} data-tone={tone}>
+              {tone === 'busy' && <Spinner />}
+              {tone === 'done' && <Check aria-hidden />}
+              <span className={tone === 'busy' || tone === 'done' ? 'visually-hidden' : undefined}>
+                {label}
+              </span>
+            </span>
+          </>
+        }
+      >
+        <CallDetails call={call} description={description} output={output} />
+      </Fold>
+      {!folding.open && latest.trim() && (
+        <Indented>
+          <pre className={styles.latest}>
+            {readable(tail(latest, 1000)).trimEnd().split('\n').slice(-LATEST_LINES).join('\n')}
+          </pre>
+        </Indented>
+      )}
+    </>
+  )
+}
+
+function Changes({ diff }: { diff: string }) {
+  const { added, removed } = useMemo(() => countChanges(parseDiff(diff)), [diff])
+  return (
+    <span>
+      <span className={styles.added}>+{added}</span>{' '}
+      <span className={styles.removed}>−{removed}</span>
+    </span>
+  )
+}
+
+function Elapsed({ since }: { since: number }) {
+  const seconds = Math.floor((useNow() - since) / 1000)
+  return seconds > 0 && <span aria-hidden>{formatDuration(seconds * 1000)}</span>
+}

@@ -1,0 +1,78 @@
+/** Rows for what happened to the conversation: notices, summaries, repairs and rewinds. */
+
+import {
+  ArrowLeftRight,
+  CircleAlert,
+  FoldVertical,
+  Gauge,
+  History,
+  Info,
+  Repeat,
+  RotateCw,
+  TriangleAlert,
+  Wrench,
+  type LucideIcon,
+} from 'lucide-react'
+import type { Boundary, Entry } from '../../../../shared/entries.ts'
+import type { Notice } from '../../../../shared/notices.ts'
+import { LongText } from '../../../ui/long-text.tsx'
+import { describeNotice } from '../rows/describe-notice.ts'
+import type { RowOf } from '../rows/row.ts'
+import { Fold, Line, Scroller, type Folding } from './line.tsx'
+import { SummaryView } from './summary-view.tsx'
+
+const ICONS: Record<Notice['type'], LucideIcon> = {
+  retry: RotateCw,
+  loop_detected: Repeat,
+  loop_check: Repeat,
+  next_speaker: Info,
+  max_session_turns: Gauge,
+  limit_reached: Gauge,
+  chat_compressed: FoldVertical,
+  model_switched: ArrowLeftRight,
+  warning: TriangleAlert,
+  error: CircleAlert,
+}
+
+const TONES = new Map<Notice['type'], 'warning' | 'danger'>([
+  ['warning', 'warning'],
+  ['error', 'danger'],
+])
+
+export function NoticeView({ notice, ...folding }: { notice: Notice } & Folding) {
+  if (notice.type !== 'loop_detected') {
+    return (
+      <Line icon={ICONS[notice.type]} tone={TONES.get(notice.type)}>
+        {describeNotice(notice)}
+      </Line>
+    )
+  }
+  return (
+    <Fold {...folding} icon={Repeat} label={describeNotice(notice)}>
+      <Scroller code>
+        <LongText text={`${notice.description}\n\n${notice.sample}`} />
+      </Scroller>
+    </Fold>
+  )
+}
+
+interface BoundaryProps extends Folding {
+  sessionId: string
+  entry: Entry<Boundary>
+  /** Whether it is the summary that requests now carry. */
+  inForce: boolean
+}
+
+export function BoundaryView({ entry: { change, message, position }, ...rest }: BoundaryProps) {
+  if (change.type === 'compaction') {
+    return <SummaryView {...rest} label={message} position={position} summary={change.summary} />
+  }
+  return <Line icon={change.type === 'undo_compaction' ? FoldVertical : Wrench}>{message}</Line>
+}
+
+export function RewoundView({
+  row,
+  ...folding
+}: { sessionId: string; row: RowOf<'rewound'> } & Folding) {
+  return <Fold {...folding} icon={History} label="Rewound: the model no longer sees this part" />
+}

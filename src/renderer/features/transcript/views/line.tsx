@@ -1,0 +1,69 @@
+/** The quiet one-line forms that most rows take. */
+
+import { ChevronRight, type LucideIcon } from 'lucide-react'
+import type { ReactNode } from 'react'
+import { classes } from '../../../ui/classes.ts'
+import styles from './line.module.css'
+
+interface LineProps {
+  icon: LucideIcon
+  tone?: 'warning' | 'danger'
+  actions?: ReactNode
+  children: ReactNode
+}
+
+export function Line({ icon: Icon, tone, actions, children }: LineProps) {
+  return (
+    <div className={styles.line} data-tone={tone}>
+      <Icon aria-hidden />
+      <p>{children}</p>
+      {actions && <div className={styles.actions}>{actions}</div>}
+    </div>
+  )
+}
+
+export interface Folding {
+  open: boolean
+  onToggle: () => void
+}
+
+interface FoldProps extends Folding {
+  icon: LucideIcon
+  label: ReactNode
+  /** At the far end of the line. */
+  end?: ReactNode
+  actions?: ReactNode
+  children?: ReactNode
+}
+
+/** A line that opens. What it holds is drawn only while it is open. */
+export function Fold({ icon: Icon, label, end, actions, open, onToggle, children }: FoldProps) {
+  return (
+    <>
+      <div className={styles.head}>
+        <button type="button" className={styles.fold} aria-expanded={open} onClick={onToggle}>
+          <Icon aria-hidden />
+          <span className={styles.label}>{label}</span>
+          <ChevronRight className={styles.chevron} aria-hidden />
+          {end && <span className={styles.end}>{end}</span>}
+        </button>
+        {actions}
+      </div>
+      {open && children && <Indented>{children}</Indented>}
+    </>
+  )
+}
+
+export const Indented = ({ children }: { children: ReactNode }) => (
+  <div className={styles.indented}>{children}</div>
+)
+
+/** Holds long content to a height. `code` boxes it in the code font. */
+export function Scroller({ code, children }: { code?: boolean; children: ReactNode }) {
+  return (
+    // oxlint-disable-next-line jsx-a11y/no-noninteractive-tabindex -- the keyboard must be able to scroll it
+    <div className={classes(styles.scroller, code && styles.code)} tabIndex={0}>
+      {children}
+    </div>
+  )
+}

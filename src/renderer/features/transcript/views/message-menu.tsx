@@ -1,0 +1,71 @@
+import { Copy, Ellipsis, Pin, PinOff } from 'lucide-react'
+import { textOf } from '../../../../shared/blocks.ts'
+import type { Entry, Reply, UserMessage } from '../../../../shared/entries.ts'
+import { proseOf } from '../../../../shared/join-parts.ts'
+import { api } from '../../../ipc/api.ts'
+import { useSession } from '../../../stores/sessions.ts'
+import { useTranscript } from '../../../stores/transcripts.ts'
+import { Button } from '../../../ui/button.tsx'
+import { formatTime } from '../../../ui/format.ts'
+import { Menu, MenuItem, MenuSeparator } from '../../../ui/menu.tsx'
+import { showError } from '../../../ui/toast.tsx'
+import { describeUsage } from '../rows/describe-usage.ts'
+import styles from './row-view.module.css'
+
+interface MenuProps {
+  sessionId: string
+  entry: Entry<UserMessage> | Entry<Reply>
+  /** What Copy takes, where the row shows more than this entry. */
+  text?: string
+}
+
+export function MessageMenu(props: MenuProps) {
+  const { sessionId, entry } = props
+  const pinned = useTranscript(sessionId, ({ session }) => session.pinned.includes(entry.position))
+  const trigger = (
+    <Button
+      variant="ghost"
+      size="small"
+      icon={pinned ? Pin : Ellipsis}
+      className={styles.menu}
+      data-pinned={pinned || undefined}
+      aria-label={pinned ? 'Actions (pinned)' : 'Actions'}
+    />
+  )
+  return (
+    <Menu trigger={trigger}>
+      <Items {...props} />
+    </Menu>
+  )
+}
+
+function wordsOf(entry: MenuProps['entry']): string {
+  if (entry.kind === 'assistant') return proseOf([entry])
+  const parts = entry.parts?.map((part) => (part.type === 'image' ? part.caption : part.text))
+  return parts?.filter(Boolean).join('\n\n') ?? textOf(entry.content)
+}
+
+function Items({ sessionId, entry, text = wordsOf(entry) }: MenuProps) {
+  const { position } = entry
+  const pins = useSession(sessionId)?.pinned ?? []
+  const isPinned = pins.includes(position)
+  const pinned = isPinned ? pins.filter((other) => other !== position) : [...pins, position]
+  return (
+    <>
+      <MenuItem icon={Copy} disabled={!text} onSelect={() => api.copyText(text).catch(showError)}>
+        Copy
+      </MenuItem>
+      <MenuItem
+        icon={isPinned ? PinOff : Pin}
+        onSelect={() => api.updateSession(sessionId, { pinned }).catch(showError)}
+      >
+        {isPinned ? 'Unpin' : 'Pin to keep word for word'}
+      </MenuItem>
+      <MenuSeparator />
+      <div className={styles.facts}>
+        {formatTime(entry.at)}
+        {entry.kind === 'assistant' && ` · ${entry.model}\n${describeUsage([entry])}`}
+      </div>
+    </>
+  )
+}

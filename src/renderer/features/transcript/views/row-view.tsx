@@ -1,0 +1,68 @@
+import { CirclePause } from 'lucide-react'
+import { memo, type ReactNode } from 'react'
+import type { Row } from '../rows/row.ts'
+import { CallView } from './call-view.tsx'
+import { BoundaryView, NoticeView, RewoundView } from './event-views.tsx'
+import { Line, type Folding } from './line.tsx'
+import { MessageMenu } from './message-menu.tsx'
+import { MessageView } from './message-view.tsx'
+import { OpaqueView, ProseView, ThinkingView, UsageView } from './reply-views.tsx'
+import styles from './row-view.module.css'
+
+interface RowProps {
+  sessionId: string
+  row: Row
+  open: boolean
+  /** A search led here. */
+  marked: boolean
+  setOpen: (key: string, open: boolean) => void
+}
+
+export const RowView = memo(({ sessionId, row, open, marked, setOpen }: RowProps) => (
+  <div
+    className={styles.row}
+    data-row={row.key}
+    data-type={row.type === 'message' ? row.entry.origin : row.type}
+    data-rewound={row.rewound}
+    data-marked={marked || undefined}
+  >
+    {contentOf(sessionId, row, { open, onToggle: () => setOpen(row.key, !open) })}
+    {!row.rewound && menuOf(sessionId, row)}
+  </div>
+))
+
+function contentOf(sessionId: string, row: Row, folding: Folding): ReactNode {
+  switch (row.type) {
+    case 'message':
+      return <MessageView message={row.entry} {...folding} />
+    case 'prose':
+      return <ProseView row={row} />
+    case 'thinking':
+      return <ThinkingView row={row} {...folding} />
+    case 'call':
+      return <CallView sessionId={sessionId} call={row.call} {...folding} />
+    case 'opaque':
+      return <OpaqueView row={row} {...folding} />
+    case 'usage':
+      return <UsageView replies={row.replies} />
+    case 'cut':
+      return <Line icon={CirclePause}>The reply was interrupted here.</Line>
+    case 'notice':
+      return <NoticeView notice={row.notice} {...folding} />
+    case 'boundary': {
+      const inForce = row.inForce && !row.rewound
+      return <BoundaryView sessionId={sessionId} entry={row.entry} inForce={inForce} {...folding} />
+    }
+    case 'rewound':
+      return <RewoundView sessionId={sessionId} row={row} {...folding} />
+  }
+}
+
+function menuOf(sessionId: string, row: Row): ReactNode {
+  if (row.type === 'message' && ['person', 'program'].includes(row.entry.origin)) {
+    return <MessageMenu sessionId={sessionId} entry={row.entry} />
+  }
+  if ((row.type !== 'prose' && row.type !== 'call') || !row.reply) return null
+  const joined = row.type === 'prose' && row.places.length > 1 ? row.text : undefined
+  return <MessageMenu sessionId={sessionId} entry={row.reply} text={joined} />
+}

@@ -1,0 +1,56 @@
+/** The end of the transcript: what the session is doing, or what it waits for. */
+
+import { Timer } from 'lucide-react'
+import { memo, useState } from 'react'
+import type { Transcript } from '../../../../shared/transcript.ts'
+import { api } from '../../../ipc/api.ts'
+import { useTranscript } from '../../../stores/transcripts.ts'
+import { Button } from '../../../ui/button.tsx'
+import { Spinner } from '../../../ui/status.tsx'
+import { showError } from '../../../ui/toast.tsx'
+import { useNow } from '../use-now.ts'
+import { Line } from '../views/line.tsx'
+import { AskCard } from './ask-card.tsx'
+import { PauseView } from './pause-view.tsx'
+
+/** When the next attempt is due, while a run waits to retry. */
+function retryDue({ entries, live }: Transcript): number | null {
+  const last = entries.findLast((entry) => entry.kind !== 'side_request')
+  const waits = !live.reply && last?.kind === 'notice'
+  return waits && last.notice.type === 'retry' ? last.at + last.notice.delayMs : null
+}
+
+export const StateView = memo(({ sessionId }: { sessionId: string }) => {
+  const state = useTranscript(sessionId, ({ session }) => session.state)
+  const provider = useTranscript(sessionId, ({ session }) => session.options.provider) ?? null
+  const turns = useTranscript(sessionId, ({ session }) => session.tally.turns)
+  const due = useTranscript(sessionId, retryDue)
+  if (!state || state.status === 'idle') return null
+  if (state.status !== 'paused') {
+    return due ? <Countdown key={due} sessionId={sessionId} due={due} /> : <Working />
+  }
+  if (state.reason === 'approval') {
+    // Some servers give every reply's call the same id.
+    const key = `${turns}:${state.callId}`
+    return <AskCard key={key} sessionId={sessionId} callId={state.callId} ask={state.ask} />
+  }
+  return <PauseView key={state.message} sessionId={sessionId} provider={provider} pause={state} />
+})
+
+const Working = () => (
+  <output aria-label="Working">
+    <Spinner />
+  </output>
+)
+
+function Countdown({ sessionId, due }: { sessionId: string; due: number }) {
+  const seconds = Math.ceil((due - useNow()) / 1000)
+  const [hurried, setHurried] = useState(false)
+  if (seconds <= 0 || hurried) return <Working />
+  const hurry = () => api.retryNow(sessionId).then(() => setHurried(true), showError)
+  return (
+    <Line icon={Timer} actions={<Button onClick={hurry}>Retry now</Button>}>
+      <span role="timer">Retrying in {seconds} s</span>
+    </Line>
+  )
+}
