@@ -1,5 +1,6 @@
 import react from '@vitejs/plugin-react'
 import { defineConfig } from 'electron-vite'
+import { contract } from './src/shared/contract/index.ts'
 
 export default defineConfig({
   main: {
@@ -17,8 +18,14 @@ export default defineConfig({
     },
   },
   preload: {
+    define: { CALL_NAMES: JSON.stringify(Object.keys(contract)) },
     // A sandboxed preload cannot be an ES module.
     build: { rolldownOptions: { output: { format: 'cjs' } } },
   },
-  renderer: { plugins: [react()] },
+  renderer: {
+    plugins: [react()],
+    worker: { format: 'es' },
+    // The page's policy allows no fonts from `data:` addresses.
+    build: { minify: true, assetsInlineLimit: 0, modulePreload: { polyfill: false } },
+  },
 })

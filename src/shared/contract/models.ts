@@ -6,6 +6,6 @@ export const modelCalls = {
   /** The models of a provider. Null is the default endpoint. */
   listModels: call(id.nullable()).returns<ModelInfo[]>(),
   switchModel: call(id, z.object({ model: id, provider: id.nullable() })),
-  /** Raises the limit that the session paused at, and goes on. */
+  /** Doubles the limit that the session paused at, and goes on. */
   raiseLimit: call(id),
 }
