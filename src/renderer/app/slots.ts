@@ -2,13 +2,14 @@
 
 import type { LucideIcon } from 'lucide-react'
 import { type ComponentType, lazy } from 'react'
+import { TranscriptView } from '../features/transcript/transcript-view.tsx'
 import type { Screen } from '../stores/navigation.ts'
 
 type SessionView = ComponentType<{ sessionId: string }>
 
 /** The conversation, top to bottom, in a flex column. Each is mounted anew for each session. */
 export const CONVERSATION: SessionView[] = [
-  // The transcript, which takes the free height.
+  TranscriptView,
   // The composer.
 ]
 
