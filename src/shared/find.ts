@@ -20,7 +20,7 @@ export function patternOf(query: string): RegExp {
   return new RegExp([...forms].map(literal).join('|'), 'giu')
 }
 
-function stringsIn(value: unknown): string[] {
+export function stringsIn(value: unknown): string[] {
   if (typeof value === 'string') return [value]
   return typeof value === 'object' && value !== null ? Object.values(value).flatMap(stringsIn) : []
 }
@@ -34,7 +34,7 @@ function textOfBlock(block: ReplyBlock): string {
   return stringsIn(isEdit ? Object(block.input).path : block.input).join('\n')
 }
 
-function textOfMessage({ parts, content }: UserMessage): string {
+export function textOfMessage({ parts, content }: UserMessage): string {
   if (!parts) return textOf(content)
   return parts.map((part) => (part.type === 'image' ? part.caption : part.text)).join('\n')
 }

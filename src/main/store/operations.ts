@@ -5,10 +5,13 @@ import * as drafts from './queries/drafts.ts'
 import * as entries from './queries/entries.ts'
 import * as fileReferences from './queries/file-references.ts'
 import * as keyValues from './queries/key-values.ts'
+import * as outbox from './queries/outbox.ts'
 import * as queue from './queries/queue.ts'
 import * as recall from './queries/recall.ts'
 import * as rules from './queries/rules.ts'
+import * as search from './queries/search.ts'
 import * as sessions from './queries/sessions.ts'
+import * as spending from './queries/spending.ts'
 import * as templates from './queries/templates.ts'
 import * as transcripts from './queries/transcripts.ts'
 import * as workspaces from './queries/workspaces.ts'
@@ -18,6 +21,7 @@ export const reads = {
   ...drafts.reads,
   ...entries.reads,
   ...keyValues.reads,
+  ...outbox.reads,
   ...queue.reads,
   ...rules.reads,
   ...sessions.reads,
@@ -33,6 +37,7 @@ export const writes = {
   ...draftParts.writes,
   ...drafts.writes,
   ...keyValues.writes,
+  ...outbox.writes,
   ...rules.writes,
   ...sessions.writes,
   ...templates.writes,
@@ -44,6 +49,8 @@ export const scans = {
   ...entries.scans,
   ...fileReferences.scans,
   ...recall.scans,
+  ...search.scans,
+  ...spending.scans,
 }
 
 export const operations = { ...reads, ...writes, ...scans }

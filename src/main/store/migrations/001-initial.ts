@@ -94,6 +94,50 @@ CREATE TABLE rules (
   PRIMARY KEY (workspace, tool, scope)
 );
 
+-- Holds no text of its own. Its rowid is the entry's row.
+CREATE VIRTUAL TABLE search USING fts5 (
+  words, content = '', contentless_delete = 1, tokenize = "ascii tokenchars '_'"
+);
+CREATE VIRTUAL TABLE search_words USING fts5vocab (search, instance);
+CREATE TRIGGER entries_leave_search AFTER DELETE ON entries
+BEGIN
+  DELETE FROM search WHERE rowid = old.row;
+END;
+
+-- Outlives its session: the money was spent all the same.
+CREATE TABLE spending (
+  day TEXT NOT NULL,
+  session_id TEXT NOT NULL,
+  model TEXT NOT NULL,
+  workspace TEXT NOT NULL,
+  input INTEGER NOT NULL,
+  cache_read INTEGER NOT NULL,
+  cache_write INTEGER NOT NULL,
+  output INTEGER NOT NULL,
+  reasoning INTEGER NOT NULL,
+  cost REAL NOT NULL,
+  requests INTEGER NOT NULL,
+  unpriced INTEGER NOT NULL,
+  PRIMARY KEY (day, session_id, model)
+) WITHOUT ROWID;
+
+-- Webhook deliveries: those still owed, and the results of the latest.
+CREATE TABLE outbox (
+  id TEXT PRIMARY KEY,
+  session_id TEXT REFERENCES sessions (id) ON DELETE CASCADE,
+  key TEXT NOT NULL DEFAULT '',
+  host TEXT NOT NULL,
+  event TEXT NOT NULL,
+  status TEXT NOT NULL DEFAULT 'pending',
+  attempts INTEGER NOT NULL DEFAULT 0,
+  result TEXT NOT NULL DEFAULT '',
+  held INTEGER NOT NULL DEFAULT 0,
+  due_at INTEGER NOT NULL DEFAULT 0,
+  claimed_by INTEGER,
+  at INTEGER NOT NULL,
+  body TEXT NOT NULL DEFAULT ''
+);
+
 CREATE TABLE key_values (
   key TEXT PRIMARY KEY,
   value TEXT NOT NULL

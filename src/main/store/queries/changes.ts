@@ -11,9 +11,11 @@ import type { Db } from '../sql.ts'
 import { type SentDrafts, takeSentDrafts } from './draft-parts.ts'
 import { appendEntry } from './entries.ts'
 import { appendJournal, type JournalBatch, settleJournal } from './journal.ts'
+import { announce, type Announcement, cancelHeld } from './outbox.ts'
 import { replaceQueue } from './queue.ts'
 import { addRules } from './rules.ts'
 import { readSession, saveSeq, saveSession } from './sessions.ts'
+import { addSpending } from './spending.ts'
 
 export type SessionPatch = Partial<
   Pick<Session, 'title' | 'titleSource' | 'folder' | 'activity' | 'pinned' | 'archived' | 'unread'>
@@ -37,6 +39,8 @@ export interface Change {
   restartTurnCount?: boolean
   /** The end of housekeeping, such as `/compact`, which is no news to anyone. */
   silent?: boolean
+  /** The webhooks to tell of the run's end. */
+  announcement?: Announcement
 }
 
 function commit(db: Db, sessionId: string, change: Change): Update {
@@ -52,6 +56,7 @@ function commit(db: Db, sessionId: string, change: Change): Update {
   const entries = (change.entries ?? []).map((draft) => appendEntry(db, sessionId, seq, draft))
   for (const entry of entries) {
     settleJournal(db, sessionId, entry)
+    if (isSpent(change)) addSpending(db, before, entry)
     events.push({ type: 'entry', entry })
   }
   if (change.queue) {
@@ -63,11 +68,19 @@ function commit(db: Db, sessionId: string, change: Change): Update {
   if (entries.length > 0 || change.transition || change.patch) {
     const session = changed(before, change, entries)
     saveSession(db, session)
+    if (session.state.status !== before.state.status) {
+      cancelHeld(db, sessionId)
+      if (change.announcement) announce(db, session, change.announcement)
+    }
     events.push({ type: 'session', session })
   }
   saveSeq(db, sessionId, seq)
   return { sessionId, after, seq, events }
 }
+
+/** Outside a run only a side request costs anything: other entries are copies, as in a fork. */
+const isSpent = ({ runId, entries = [] }: Change) =>
+  runId !== undefined || entries.every(({ kind }) => kind === 'side_request')
 
 /** While a run is under way, it alone adds to what the model is sent. */
 function checkOwner({ state }: Session, { runId, entries = [] }: Change): void {

@@ -2,7 +2,9 @@ import { randomUUID } from 'node:crypto'
 import type { Entry, EntryBody, EntryPlace, NewEntry } from '../../../shared/entries.ts'
 import { matchesIn, MAX_MATCHES, patternOf, type Place } from '../../../shared/find.ts'
 import { withoutRewound } from '../../../shared/rewinds.ts'
+import type { Session } from '../../../shared/session.ts'
 import { activeCompaction } from '../../agent/boundaries.ts'
+import { indexEntry } from '../search/indexing.ts'
 import { type Db, fromJson, sql } from '../sql.ts'
 import { readSession } from './sessions.ts'
 
@@ -24,10 +26,11 @@ export function appendEntry(db: Db, sessionId: string, seq: number, draft: NewEn
     'SELECT max(position) AS position FROM entries WHERE session_id = ?',
   ).get(sessionId)
   const place = { id, position: (last?.position ?? 0) + 1, at: Date.now() }
-  sql(
+  const { lastInsertRowid } = sql(
     db,
     'INSERT INTO entries (session_id, position, seq, id, kind, at, body) VALUES (?, ?, ?, ?, ?, ?, ?)',
   ).run(sessionId, place.position, seq, id, body.kind, place.at, JSON.stringify(body))
+  indexEntry(db, lastInsertRowid, sessionId, body)
   return { ...body, ...place }
 }
 
@@ -46,6 +49,16 @@ function entriesFrom(db: Db, sessionId: string, position: number): Entry[] {
   return sql<Row>(db, `${SELECT} WHERE session_id = ? AND position >= ? ORDER BY position`)
     .all(sessionId, position)
     .map(toEntry)
+}
+
+/** What was said and spent since the current prompt began, without its bulky tool results. */
+export function promptEntries(db: Db, { id, tally }: Session): readonly Entry[] {
+  const rows = sql<Row>(
+    db,
+    `${SELECT} WHERE session_id = ? AND position >= ?
+     AND +kind IN ('user', 'assistant', 'side_request', 'rewind') ORDER BY position`,
+  ).all(id, tally.promptAt)
+  return withoutRewound(rows.map(toEntry))
 }
 
 export function entriesSince(db: Db, sessionId: string, after: number) {
@@ -115,5 +128,5 @@ function findInSession(db: Db, sessionId: string, query: string, position: numbe
   return found.reverse()
 }
 
-export const reads = { entriesBefore, entriesAt, loadHistory, wasSent }
+export const reads = { promptEntries, entriesBefore, entriesAt, loadHistory, wasSent }
 export const scans = { allEntries, findInSession }

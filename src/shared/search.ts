@@ -1,0 +1,32 @@
+export const MAX_SEARCH_CHARS = 500
+
+export interface SearchQuery {
+  text: string
+  workspace?: string
+  /** The `next` of the page before. */
+  before?: number
+  limit?: number
+}
+
+export interface Snippet {
+  text: string
+  /** The start and the end of each match in `text`. */
+  matches: [number, number][]
+}
+
+export interface SearchHit {
+  sessionId: string
+  title: string
+  workspace: string
+  kind: 'title' | 'user' | 'assistant' | 'tool_result'
+  /** Null for a title. */
+  position: number | null
+  at: number
+  snippet: Snippet
+}
+
+/** Titles, then entries, each newest first. */
+export interface SearchPage {
+  hits: SearchHit[]
+  next: number | null
+}
