@@ -8,6 +8,7 @@ export default defineConfig({
       rolldownOptions: {
         input: {
           index: 'src/main/index.ts',
+          cli: 'src/main/cli/index.ts',
           'program-worker': 'src/main/prompts/programs/program-worker.ts',
           'watchdog-worker': 'src/main/prompts/programs/watchdog-worker.ts',
           'store-worker': 'src/main/store/store-worker.ts',

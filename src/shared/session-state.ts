@@ -1,9 +1,24 @@
 import type { Ask } from './approvals.ts'
 import type { LimitName, LoopEvidence } from './notices.ts'
 
+const INTERRUPTIONS = {
+  stop: 'Stopped.',
+  quit: 'Interrupted when Reprise quit.',
+  crash: 'Interrupted when Reprise ended unexpectedly.',
+  sleep: 'Interrupted when the computer went to sleep.',
+}
+
+export type InterruptionCause = keyof typeof INTERRUPTIONS
+
+export const interruption = (cause: InterruptionCause): Pause => ({
+  reason: 'interrupted',
+  cause,
+  message: INTERRUPTIONS[cause],
+})
+
 /** Why a session waits for the person. `message` gives the cause and the way on. */
 export type Pause = { message: string } & (
-  | { reason: 'interrupted'; cause: 'stop' | 'quit' | 'crash' | 'sleep' }
+  | { reason: 'interrupted'; cause: InterruptionCause }
   | { reason: 'approval'; callId: string; ask: Ask }
   | { reason: 'loop'; evidence: LoopEvidence }
   | { reason: 'max_turns' | 'budget' | 'timeout'; limit: LimitName; value: number }
@@ -31,7 +46,10 @@ export function transition(state: SessionState, event: Transition): SessionState
     case 'start':
       return isActive(state) ? state : { status: 'running', runId: event.runId }
     case 'stop':
-      return state.status === 'running' ? { status: 'stopping', runId: state.runId } : state
+      if (state.status === 'running') return { status: 'stopping', runId: state.runId }
+      return state.status === 'paused' && state.reason === 'approval'
+        ? { status: 'paused', ...interruption('stop') }
+        : state
     case 'end':
       if (!isActive(state) || state.runId !== event.runId) return state
       return event.end.reason === 'completed'

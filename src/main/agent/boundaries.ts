@@ -14,6 +14,12 @@ export const boundary = (change: BoundaryChange, message: string): Boundary => (
   message,
 })
 
+/** The history as it would be with one more boundary. */
+export function withBoundary(history: History, added: Boundary): History {
+  const position = (history.at(-1)?.position ?? 0) + 1
+  return [...history, { ...added, id: '', position, at: 0 }]
+}
+
 /** The entries that no compaction has replaced. */
 export function stillSent(history: History): History {
   const keepFrom = activeCompaction(history)?.keepFrom

@@ -1,5 +1,6 @@
 /** Questions about a history: a session's entries, oldest first, without the rewound ones. */
 
+import { textBlock } from '../../shared/blocks.ts'
 import type { Entry, Reply, UserMessage } from '../../shared/entries.ts'
 import type { Notice } from '../../shared/notices.ts'
 
@@ -27,3 +28,9 @@ export function noticesOf<Type extends Notice['type']>(history: History, type: T
       : [],
   )
 }
+
+export const nudge = (text: string): UserMessage => ({
+  kind: 'user',
+  origin: 'nudge',
+  content: [textBlock(text)],
+})

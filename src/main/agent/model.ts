@@ -80,3 +80,11 @@ export class ModelFault extends Error {
     this.fault = fault
   }
 }
+
+/** One question to a model, beside the conversation. */
+export interface SideQuestion {
+  purpose: Exclude<Purpose, 'turn'>
+  system: string
+  prompt: string
+  maxTokens: number
+}

@@ -3,6 +3,7 @@
 import { isImage, textBlock, textOf, type UserBlock } from '../../shared/blocks.ts'
 import { base64Length, INPUT_LIMITS, megabytes } from '../../shared/input-limits.ts'
 import type { Part } from '../../shared/parts.ts'
+import { fenced } from '../../shared/text.ts'
 import { storedPath } from './files.ts'
 
 /** An ordinary message: its plain text, and a block for each attachment, in order. */
@@ -60,10 +61,5 @@ function sectionOf(home: string, part: Part): [label: string, body: string] {
   }
 }
 
-/** The fence is longer than any in the file, so nothing in it can pass for the person's words. */
-function quoteFile({ name, text }: { name: string; text: string }): string {
-  let longest = 2
-  for (const [run] of text.matchAll(/`{3,}/g)) longest = Math.max(longest, run.length)
-  const fence = '`'.repeat(longest + 1)
-  return `File: ${name}\n${fence}\n${text.replace(/\n$/, '')}\n${fence}`
-}
+const quoteFile = ({ name, text }: { name: string; text: string }) =>
+  `File: ${name}\n${fenced(text)}`

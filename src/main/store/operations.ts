@@ -4,6 +4,7 @@ import * as draftParts from './queries/draft-parts.ts'
 import * as drafts from './queries/drafts.ts'
 import * as entries from './queries/entries.ts'
 import * as fileReferences from './queries/file-references.ts'
+import * as integrity from './queries/integrity.ts'
 import * as keyValues from './queries/key-values.ts'
 import * as outbox from './queries/outbox.ts'
 import * as queue from './queries/queue.ts'
@@ -47,6 +48,8 @@ export const writes = {
 /** Long reads, which go to a second connection so that no commit waits behind them. */
 export const scans = {
   ...entries.scans,
+  ...integrity.scans,
+  ...transcripts.scans,
   ...fileReferences.scans,
   ...recall.scans,
   ...search.scans,

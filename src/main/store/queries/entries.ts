@@ -45,7 +45,7 @@ export function entriesBefore(db: Db, sessionId: string, position: number, limit
     .reverse()
 }
 
-function entriesFrom(db: Db, sessionId: string, position: number): Entry[] {
+export function entriesFrom(db: Db, sessionId: string, position: number): Entry[] {
   return sql<Row>(db, `${SELECT} WHERE session_id = ? AND position >= ? ORDER BY position`)
     .all(sessionId, position)
     .map(toEntry)
@@ -111,8 +111,6 @@ function wasSent(db: Db, sessionId: string, messageId: string): boolean {
   return sent.get(sessionId, messageId) !== undefined
 }
 
-const allEntries = (db: Db, sessionId: string): Entry[] => entriesFrom(db, sessionId, 0)
-
 /** The newest occurrences of `query` in the entries before `position`, oldest first. */
 function findInSession(db: Db, sessionId: string, query: string, position: number): Place[] {
   if (query === '') return []
@@ -129,4 +127,4 @@ function findInSession(db: Db, sessionId: string, query: string, position: numbe
 }
 
 export const reads = { promptEntries, entriesBefore, entriesAt, loadHistory, wasSent }
-export const scans = { allEntries, findInSession }
+export const scans = { findInSession }

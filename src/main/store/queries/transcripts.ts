@@ -1,6 +1,6 @@
 import type { SessionEvent, Transcript, Update } from '../../../shared/transcript.ts'
 import type { Db } from '../sql.ts'
-import { entriesBefore, entriesSince, landmarks } from './entries.ts'
+import { entriesBefore, entriesFrom, entriesSince, landmarks } from './entries.ts'
 import { foldJournal, journalSince } from './journal.ts'
 import { listQueue } from './queue.ts'
 import { readSession } from './sessions.ts'
@@ -36,4 +36,9 @@ function updateSince(db: Db, sessionId: string, after: number): Update | null {
   return { sessionId, after, seq, events }
 }
 
+function wholeTranscript(db: Db, sessionId: string): Transcript {
+  return { ...snapshot(db, sessionId), entries: entriesFrom(db, sessionId, 0) }
+}
+
+export const scans = { wholeTranscript }
 export const reads = { snapshot, updateSince, foldJournal }

@@ -1,0 +1,34 @@
+import type { Entry } from '../../shared/entries.ts'
+import type { Pause } from '../../shared/session-state.ts'
+import type { SessionOptions } from '../../shared/session.ts'
+import type { Settings } from '../../shared/settings.ts'
+import { type History, isModelReply, since } from './history.ts'
+import type { Fault } from './model.ts'
+
+type Models = Pick<SessionOptions, 'model' | 'fallbackFrom'>
+
+/** The model to switch to, once a fault has outlasted its retries. */
+export function fallbackFor(
+  fault: Fault,
+  { model }: Models,
+  { fallbackModel }: Pick<Settings, 'fallbackModel'>,
+): string | null {
+  return fault.kind === 'overloaded' && fallbackModel && fallbackModel !== model
+    ? fallbackModel
+    : null
+}
+
+const isSwitch = (entry: Entry) => entry.kind === 'notice' && entry.notice.type === 'model_switched'
+
+/** A model that the person did not pick gives one reply, and then waits for them. */
+export function fallbackPause(
+  history: History,
+  { model: to, fallbackFrom: from }: Models,
+  { continueOnFallback }: Pick<Settings, 'continueOnFallback'>,
+): Pause | null {
+  if (from === null || continueOnFallback) return null
+  if (!since(history, isSwitch).some((entry) => isModelReply(entry) && entry.stopReason !== null))
+    return null
+  const message = `${from} was unavailable, so ${to} gave this reply. Continue on ${to}, or switch back.`
+  return { reason: 'model_switched', from, to, message }
+}

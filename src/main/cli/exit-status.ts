@@ -1,0 +1,17 @@
+import type { RunEnd } from '../../shared/session-state.ts'
+
+export const EXIT = { completed: 0, error: 1, usage: 2, paused: 3, interrupted: 130 } as const
+
+export function exitStatusOf(end: RunEnd): number {
+  switch (end.reason) {
+    case 'completed':
+    case 'interrupted':
+      return EXIT[end.reason]
+    case 'error':
+      return end.remedy === 'settings' ? EXIT.usage : EXIT.error
+    case 'refusal':
+      return EXIT.error
+    default:
+      return EXIT.paused
+  }
+}

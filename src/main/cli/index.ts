@@ -1,0 +1,94 @@
+/** The command line's entry. Each command's code is loaded only when it is called. */
+
+import { Command, CommanderError, Option } from 'commander'
+import manifest from '../../../package.json' with { type: 'json' }
+import { APPROVAL_MODES } from '../../shared/approvals.ts'
+import { messageOf, UserError } from '../../shared/errors.ts'
+import { EFFORTS } from '../../shared/models.ts'
+import { StorageError } from '../store/storage-error.ts'
+import { EXIT } from './exit-status.ts'
+import { flushOutput, printError } from './terminal.ts'
+
+let status: number = EXIT.completed
+
+/** Makes an action of a command that resolves to its exit status. */
+const action =
+  <Args extends unknown[]>(load: () => Promise<(...args: Args) => Promise<number>>) =>
+  async (...args: Args) => {
+    status = await (await load())(...args)
+  }
+
+const collect = (value: string, earlier: string[] = []) => [...earlier, value]
+
+const withRunFlags = (command: Command) =>
+  command
+    .option('--dir <folder>', 'the project folder (default: here; a resumed session keeps its own)')
+    .option('--model <id>', 'the model to use')
+    .option('--provider <name>', 'one of the "providers" in the settings')
+    .addOption(new Option('--effort <level>', 'how hard the model thinks').choices(EFFORTS))
+    .addOption(new Option('--approve <mode>', 'what runs without asking').choices(APPROVAL_MODES))
+    .option('--attach <file>', 'attach an image or a text file (repeatable)', collect)
+    .option('--json', 'print one JSON event a line')
+
+const program = new Command('reprise')
+  .description('A workspace for coding agents that survives any interruption.')
+  .version(manifest.version)
+  .exitOverride()
+  .configureOutput({ outputError: (text) => printError(text.replace(/^error: /, '').trim()) })
+  .argument('[folder]', 'open the app, on this folder if one is given')
+  .addOption(new Option('--or-demo', 'run the demo where the app cannot open').hideHelp())
+  .action(action(async () => (await import('./open-app.ts')).openApp))
+
+withRunFlags(program.command('run'))
+  .description('run one prompt to its end, without a window')
+  .argument('[prompt...]', 'what to do; - reads it from standard input')
+  .option('--demo', 'watch a scripted model fix a test; needs no prompt and no key')
+  .action(action(async () => (await import('./run.ts')).runCommand))
+
+withRunFlags(program.command('resume'))
+  .description('resume a paused session, or add a message to any session')
+  .argument('[id]', 'the session, from `reprise list`')
+  .argument('[message...]', 'a message to add; - reads it from standard input')
+  .option('--last', 'the most recent session, in place of the id')
+  .option('--queue', 'if the session is running elsewhere, queue the message for it')
+  .action(action(async () => (await import('./run.ts')).resumeCommand))
+
+program
+  .command('stop')
+  .description('stop a session, wherever it is running')
+  .argument('<id>', 'the session')
+  .action(action(async () => (await import('./sessions.ts')).stopCommand))
+
+program
+  .command('list')
+  .description('list the sessions, the most recent first')
+  .option('--json', 'print a JSON array')
+  .action(action(async () => (await import('./sessions.ts')).listCommand))
+
+program
+  .command('export')
+  .description("print a session's transcript")
+  .argument('<id>', 'the session')
+  .addOption(
+    new Option('--format <format>', 'the format').choices(['json', 'markdown']).default('markdown'),
+  )
+  .action(action(async () => (await import('./sessions.ts')).exportCommand))
+
+program
+  .command('doctor')
+  .description('check the settings, key, endpoint, database and tools')
+  .action(action(async () => (await import('./doctor.ts')).doctorCommand))
+
+try {
+  await program.parseAsync()
+} catch (error) {
+  if (error instanceof CommanderError) {
+    status = error.exitCode === 0 ? EXIT.completed : EXIT.usage
+  } else {
+    printError(messageOf(error))
+    status =
+      error instanceof UserError && !(error instanceof StorageError) ? EXIT.usage : EXIT.error
+  }
+}
+await flushOutput()
+process.exit(status)

@@ -1,0 +1,104 @@
+import { isText, isThinking, isToolUse, textOf } from '../../shared/blocks.ts'
+import type { Delta } from '../../shared/deltas.ts'
+import type { Entry, Reply, SideRequest } from '../../shared/entries.ts'
+import { DEMO, type Session } from '../../shared/session.ts'
+import type { SessionEvent } from '../../shared/transcript.ts'
+import { callsOf } from '../agent/replies.ts'
+import { type Output, wordsOf } from './output.ts'
+import { print, printError } from './terminal.ts'
+
+interface Line {
+  type: string
+  [field: string]: unknown
+}
+
+export function jsonOutput({ id, options }: Session): Output {
+  let opening: Line[] = [
+    { type: 'session', id, ...(options.provider === DEMO && { scripted: true }) },
+  ]
+  let lastError: unknown
+  let finished = false
+
+  function write(lines: Line[]): void {
+    const all = [...opening, ...lines]
+    opening = []
+    lastError = lines.findLast(({ type }) => type === 'error')?.message ?? lastError
+    if (all.length > 0 && !finished) print(all.map((line) => JSON.stringify(line)).join('\n'))
+  }
+
+  return {
+    show: (events) => write(events.flatMap(linesOf)),
+    pause() {},
+    finish(end) {
+      const { reason } = end
+      const message = reason === 'completed' ? undefined : end.message
+      // The one error that cannot be stored first is that storing failed.
+      if (reason === 'error' && message !== lastError) write([{ type: 'error', message }])
+      if (reason === 'error') printError(end.message)
+      if (reason === 'approval') write([{ type: 'approval', id: end.callId, ...end.ask }])
+      write([{ type: 'done', reason, message }])
+      finished = true
+    },
+  }
+}
+
+function linesOf(event: SessionEvent): Line[] {
+  if (event.type === 'deltas') return event.deltas.flatMap(deltaLines)
+  return event.type === 'entry' ? entryLines(event.entry) : []
+}
+
+function deltaLines(delta: Delta): Line[] {
+  if (delta.type === 'output')
+    return [{ type: 'tool_output', id: delta.callId, output: delta.text }]
+  const words = wordsOf(delta)
+  return words?.text ? [words] : []
+}
+
+function entryLines(entry: Entry): Line[] {
+  switch (entry.kind) {
+    case 'assistant':
+      return entry.origin === 'model' ? replyLines(entry) : []
+    case 'side_request':
+      return [usageLine(entry, entry.purpose)]
+    case 'tool_result': {
+      const { callId: id, name, outcome, content } = entry
+      return [
+        {
+          type: 'tool_result',
+          id,
+          name,
+          outcome,
+          isError: outcome !== 'ok',
+          output: textOf(content),
+        },
+      ]
+    }
+    case 'notice':
+      return [{ ...entry.notice }]
+    case 'boundary':
+      return [{ type: 'history_changed', change: entry.change.type, message: entry.message }]
+    case 'user':
+      return entry.origin === 'nudge' ? [{ type: 'nudge', message: textOf(entry.content) }] : []
+    default:
+      return []
+  }
+}
+
+function replyLines(reply: Reply): Line[] {
+  const others = reply.blocks.filter(
+    (block) => !isText(block) && !isThinking(block) && !isToolUse(block),
+  )
+  return [
+    ...others.map((block) => ({ type: 'block', block })),
+    ...callsOf(reply).map(({ id, name, input }) => ({ type: 'tool_call', id, name, input })),
+    usageLine(reply, 'turn'),
+  ]
+}
+
+const usageLine = ({ model, usage, costUsd }: Reply | SideRequest, purpose: string): Line => ({
+  type: 'usage',
+  purpose,
+  model,
+  ...usage,
+  costUsd,
+})

@@ -1,0 +1,21 @@
+import { isText, isThinking } from '../../shared/blocks.ts'
+import type { Delta } from '../../shared/deltas.ts'
+import type { RunEnd } from '../../shared/session-state.ts'
+import type { SessionEvent } from '../../shared/transcript.ts'
+
+/** How a run is printed. It is given only what has been committed. */
+export interface Output {
+  show(events: readonly SessionEvent[]): void
+  /** Ends the current line, before the person is asked something. */
+  pause(): void
+  finish(end: RunEnd): void
+}
+
+/** The words in a delta. Some servers send a block's first words with its start. */
+export function wordsOf(delta: Delta): { type: 'text' | 'thinking'; text: string } | null {
+  if (delta.type === 'text' || delta.type === 'thinking')
+    return { type: delta.type, text: delta.text }
+  if (delta.type !== 'block') return null
+  if (isText(delta.block)) return { type: 'text', text: delta.block.text }
+  return isThinking(delta.block) ? { type: 'thinking', text: delta.block.thinking } : null
+}

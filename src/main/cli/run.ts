@@ -1,0 +1,120 @@
+/** `reprise run` and `reprise resume`. */
+
+import type { ApprovalMode } from '../../shared/approvals.ts'
+import { textBlock, textOf } from '../../shared/blocks.ts'
+import { UserError } from '../../shared/errors.ts'
+import type { Effort } from '../../shared/models.ts'
+import { isActive } from '../../shared/session-state.ts'
+import type { OutgoingMessage, Session, SessionOptions } from '../../shared/session.ts'
+import { createSession, findSession, updateSession } from '../sessions/catalogue.ts'
+import { resume, send } from '../sessions/commands.ts'
+import { createDemoSession, DEMO_PROMPT } from '../sessions/demo.ts'
+import type { Engine } from '../sessions/engine.ts'
+import { compact } from '../sessions/history-edits.ts'
+import { providerFor, switchModel } from '../sessions/models.ts'
+import { inspectSettings } from '../settings/load.ts'
+import { attend } from './attend.ts'
+import { readMessage } from './prompt-input.ts'
+import { hasTerminal, remark } from './terminal.ts'
+import { withEngine } from './with-engine.ts'
+
+interface Flags {
+  dir?: string
+  model?: string
+  provider?: string
+  effort?: Effort
+  approve?: ApprovalMode
+  attach?: string[]
+  json?: boolean
+}
+
+export function runCommand(words: string[], flags: Flags & { demo?: boolean }): Promise<number> {
+  return withEngine(async (engine) => {
+    await checkSetUp(engine, flags)
+    if (flags.demo) return runDemo(engine, words, flags)
+    const message = await readMessage(engine.home, words, flags.attach)
+    if (!message)
+      throw new UserError(
+        'There is no prompt: say what to do, as in reprise run "fix the failing test".',
+      )
+    const session = await createSession(engine, {
+      folder: flags.dir ?? '.',
+      options: optionsOf(flags),
+    })
+    return attend(engine, session, flags, () => send(engine, session.id, message))
+  })
+}
+
+async function runDemo(engine: Engine, words: readonly string[], flags: Flags): Promise<number> {
+  if (words.length > 0)
+    throw new UserError('The demo follows a script and takes no prompt: leave out one of the two.')
+  // It works on a throwaway copy, so with nobody to ask it goes ahead.
+  const session = await createDemoSession(engine, flags.approve ?? (hasTerminal() ? 'ask' : 'all'))
+  const message = { id: session.id, content: [textBlock(DEMO_PROMPT)] }
+  return attend(engine, session, flags, () => send(engine, session.id, message))
+}
+
+export function resumeCommand(
+  first: string | undefined,
+  rest: string[],
+  flags: Flags & { last?: boolean; queue?: boolean },
+): Promise<number> {
+  return withEngine(async (engine) => {
+    await checkSetUp(engine, flags)
+    const session = flags.last ? await lastSession(engine) : await namedSession(engine, first)
+    const words = flags.last && first !== undefined ? [first, ...rest] : rest
+    const message = await readMessage(engine.home, words, flags.attach)
+    if (!isActive(session.state)) await applyFlags(engine, session, flags)
+    return attend(engine, session, flags, () => goOn(engine, session.id, message, flags.queue))
+  })
+}
+
+function goOn(
+  engine: Engine,
+  id: string,
+  message: OutgoingMessage | null,
+  queue = false,
+): Promise<unknown> {
+  if (!message) return resume(engine, id)
+  const command = /^\/compact(?:\s+(.*))?$/s.exec(textOf(message.content).trim())
+  if (command) return compact(engine, id, command[1])
+  return send(engine, id, message, { delivery: queue ? 'after_run' : 'refuse' })
+}
+
+/** Refuses broken settings and an unknown provider before anything is stored. */
+async function checkSetUp(engine: Engine, { provider }: Flags): Promise<void> {
+  const { settings, warnings } = inspectSettings(engine.home, engine.env)
+  for (const warning of warnings) remark('yellow', warning)
+  if (provider !== undefined) await providerFor(engine, provider, settings)
+}
+
+function optionsOf({ model, provider, effort, approve }: Flags): Partial<SessionOptions> {
+  if (model?.trim() === '') throw new UserError('--model is empty: give a model id.')
+  return {
+    ...(model && { model }),
+    ...(provider && { provider }),
+    ...(effort && { effort }),
+    ...(approve && { approve }),
+  }
+}
+
+async function applyFlags(engine: Engine, { id, options }: Session, flags: Flags): Promise<void> {
+  const { model = options.model, provider = options.provider, ...others } = optionsOf(flags)
+  if (flags.model || flags.provider) await switchModel(engine, id, { model, provider })
+  if (Object.keys(others).length > 0) await updateSession(engine, id, { options: others })
+}
+
+async function namedSession(engine: Engine, id: string | undefined): Promise<Session> {
+  if (id === undefined)
+    throw new UserError('Which session? Give an id from `reprise list`, or --last.')
+  return findSession(engine, id)
+}
+
+async function lastSession(engine: Engine): Promise<Session> {
+  const last = (await engine.store.listSessions()).find(
+    ({ tally, options }) => tally.promptAt > 0 || options.program !== null,
+  )
+  if (!last)
+    throw new UserError('There is no session to resume yet: start one with reprise run "<prompt>".')
+  return last
+}

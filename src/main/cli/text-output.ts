@@ -1,0 +1,129 @@
+/** A run for people to read: the prose on standard output, and the work around it on standard error. */
+
+import { isText, isThinking, isToolUse, textOf, type ToolUseBlock } from '../../shared/blocks.ts'
+import type { Delta } from '../../shared/deltas.ts'
+import { describeCall } from '../../shared/describe-call.ts'
+import type { Entry, ToolResult } from '../../shared/entries.ts'
+import type { Notice } from '../../shared/notices.ts'
+import type { Session } from '../../shared/session.ts'
+import { oneLine, plural } from '../../shared/text.ts'
+import { promptTokens } from '../../shared/usage.ts'
+import { type Output, wordsOf } from './output.ts'
+import { inert, printError, remark, type Style, styled } from './terminal.ts'
+
+type Voice = 'text' | 'thinking' | 'output'
+
+export function textOutput(opened: Session): Output {
+  const calls = new Map<string, ToolUseBlock>()
+  const streamed = new Set<string>()
+  let session = opened
+  let speaking: Voice | null = null
+  let midLine = false
+
+  const streamOf = (voice: Voice | null) => (voice === 'text' ? process.stdout : process.stderr)
+
+  function endLine(): void {
+    if (midLine) streamOf(speaking).write('\n')
+    midLine = false
+    speaking = null
+  }
+
+  function speak(voice: Voice, text: string): void {
+    if (text === '') return
+    if (voice !== speaking) endLine()
+    streamOf(voice).write(voice === 'text' ? inert(text) : styled('dim', text))
+    speaking = voice
+    midLine = !text.endsWith('\n')
+  }
+
+  function note(style: Style, text: string): void {
+    endLine()
+    remark(style, text)
+  }
+
+  function showDelta(delta: Delta): void {
+    const words = wordsOf(delta)
+    if (words) speak(words.type, words.text)
+    if (delta.type !== 'output') return
+    streamed.add(delta.callId)
+    speak('output', delta.text)
+  }
+
+  function showResult({ callId, name, outcome, content, details }: ToolResult): void {
+    if (details?.diff) note('dim', details.diff.trimEnd())
+    if (outcome === 'ok') return
+    const exited = streamed.has(callId) && details?.exitCode !== undefined
+    note(
+      'red',
+      `  ${name}: ${exited ? `exit status ${details.exitCode}` : oneLine(textOf(content), 200)}`,
+    )
+  }
+
+  function showEntry(entry: Entry): void {
+    if (entry.kind === 'assistant') {
+      for (const block of entry.blocks) {
+        if (isToolUse(block)) calls.set(block.id, block)
+        else if (!isText(block) && !isThinking(block)) note('dim', `[${block.type}]`)
+      }
+      // The next reply goes on from a partial one's last word.
+      if (!entry.partial) endLine()
+    } else if (entry.kind === 'tool_started') {
+      const call = calls.get(entry.callId)
+      note('bold', `> ${call ? describeCall(call) : 'the approved call'}`)
+    } else if (entry.kind === 'tool_result') {
+      showResult(entry)
+    } else {
+      const text = entry.kind === 'notice' ? describeNotice(entry.notice) : describeOther(entry)
+      if (text) note('yellow', text)
+    }
+  }
+
+  return {
+    show(events) {
+      for (const event of events) {
+        if (event.type === 'deltas') event.deltas.forEach(showDelta)
+        if (event.type === 'entry') showEntry(event.entry)
+        if (event.type === 'session') session = event.session
+      }
+    },
+    pause: endLine,
+    finish(end) {
+      endLine()
+      if (end.reason === 'error') printError(end.message)
+      else if (end.reason !== 'completed') remark('yellow', end.message)
+      else remark('dim', describeTotals(session))
+    },
+  }
+}
+
+function describeOther(entry: Entry): string | null {
+  if (entry.kind === 'boundary') return entry.message
+  return entry.kind === 'user' && entry.origin === 'nudge'
+    ? `Automatic: ${oneLine(textOf(entry.content), 200)}`
+    : null
+}
+
+/** Null for one that needs no words, or that the run's end repeats. */
+function describeNotice(notice: Notice): string | null {
+  switch (notice.type) {
+    case 'retry':
+      return `${notice.message} Retry ${notice.attempt} of ${notice.maxAttempts} in ${(notice.delayMs / 1000).toFixed(1)} s.`
+    case 'loop_detected':
+      return notice.action === 'paused' ? notice.sample : null
+    case 'chat_compressed': {
+      const { status, tokensBefore, tokensAfter, message = '' } = notice
+      return `Compaction: ${status.replace('_', ' ')} (${tokensBefore} to ${tokensAfter} tokens). ${message}`.trim()
+    }
+    case 'model_switched':
+      return `Switched from ${notice.from} to ${notice.to}.`
+    case 'warning':
+      return notice.message
+    default:
+      return null
+  }
+}
+
+function describeTotals({ id, tally }: Session): string {
+  const tokens = plural(promptTokens(tally.usage) + tally.usage.output, 'token')
+  return `Session ${id}: ${tokens}${tally.unpriced ? '' : `, $${tally.costUsd.toFixed(4)}`}`
+}

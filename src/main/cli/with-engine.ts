@@ -1,0 +1,11 @@
+import { type Engine, openEngine } from '../sessions/engine.ts'
+import { homeFolder } from '../settings/home.ts'
+import { remark } from './terminal.ts'
+
+export async function withEngine<Result>(
+  work: (engine: Engine) => Promise<Result>,
+): Promise<Result> {
+  const engine = await openEngine({ home: homeFolder(process.env), env: process.env, face: 'cli' })
+  engine.on((event) => event.type === 'alert' && remark('yellow', event.message))
+  return work(engine).finally(() => engine.close())
+}

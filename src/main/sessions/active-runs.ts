@@ -1,0 +1,20 @@
+import { type InterruptionCause, interruption, type RunEnd } from '../../shared/session-state.ts'
+import type { Engine } from './engine.ts'
+import { Halt } from './halt.ts'
+
+export interface ActiveRun {
+  halt(halt: Halt): void
+  /** Resolves once this run, and any that the queue starts after it, has ended. Never rejects. */
+  finished: Promise<RunEnd>
+}
+
+const createRegistry = () => new Map<string, ActiveRun>()
+
+/** The runs that this process owns, by session. */
+export const activeRuns = (engine: Engine): Map<string, ActiveRun> => engine.use(createRegistry)
+
+export async function interruptAll(engine: Engine, cause: InterruptionCause): Promise<void> {
+  const runs = [...activeRuns(engine).values()]
+  for (const run of runs) run.halt(new Halt(interruption(cause)))
+  await Promise.all(runs.map((run) => run.finished))
+}

@@ -1,0 +1,55 @@
+import { noticeEntry } from '../../shared/entries.ts'
+import { UserError } from '../../shared/errors.ts'
+import type { LimitName } from '../../shared/notices.ts'
+import { NO_USAGE } from '../../shared/usage.ts'
+import { noticesOf } from '../agent/history.ts'
+import { limitPause, limitsOf, reachedLimit } from '../agent/limits.ts'
+import { costOf } from '../providers/prices.ts'
+import type { Engine } from './engine.ts'
+import { Halt } from './halt.ts'
+import type { Run } from './run.ts'
+
+const MAX_TIMER_MS = 2 ** 31 - 1
+
+function limitHalt(limit: LimitName, value: number): Halt {
+  const { pause, notice } = limitPause(limit, value)
+  return new Halt(pause, [noticeEntry(notice)])
+}
+
+export async function enforceLimits(run: Run): Promise<void> {
+  const { tally, options } = run.session
+  const limits = limitsOf(run.settings, options)
+  const reached = reachedLimit(tally, limits)
+  if (reached) throw limitHalt(reached.limit, reached.value)
+
+  if (limits.maxSessionCostUsd === undefined) return
+  if (costOf(options.model, NO_USAGE, run.settings.prices) !== null) return
+  const message = `The cost limit cannot be enforced, because ${options.model} has no price: add one under "prices" in the settings.`
+  if (noticesOf(run.history, 'warning').some((notice) => notice.message === message)) return
+  await run.append(noticeEntry({ type: 'warning', message }))
+}
+
+/** Ends the run when its time is up, also in the middle of a reply or a command. */
+export function watchDeadline(run: Run): () => void {
+  const { tally, options } = run.session
+  const seconds = limitsOf(run.settings, options).sessionTimeoutSecs
+  if (seconds === undefined) return () => {}
+  const leftMs = Math.min(Math.max(0, seconds * 1000 - tally.runningMs), MAX_TIMER_MS)
+  const timer = setTimeout(() => run.abort(limitHalt('sessionTimeoutSecs', seconds)), leftMs)
+  return () => clearTimeout(timer)
+}
+
+/** Sets one of this session's limits, in place of the setting. */
+export async function raiseLimit(
+  engine: Engine,
+  sessionId: string,
+  limit: LimitName,
+  value: number,
+): Promise<void> {
+  if (!Number.isFinite(value) || value <= 0)
+    throw new UserError(`${limit} must be a number above 0.`)
+  const { options } = await engine.store.getSession(sessionId)
+  await engine.commit(sessionId, {
+    patch: { options: { limits: { ...options.limits, [limit]: value } } },
+  })
+}

@@ -1,0 +1,34 @@
+import { isImage, textOf } from '../../shared/blocks.ts'
+import type { NewEntry } from '../../shared/entries.ts'
+import type { OutgoingMessage, Session } from '../../shared/session.ts'
+import { oneLine } from '../../shared/text.ts'
+import { TITLE_LENGTH } from '../agent/titles.ts'
+import type { Change, SessionPatch } from '../store/queries/changes.ts'
+
+/** What storing the person's messages does to a session. */
+export function promptChange(session: Session, messages: readonly OutgoingMessage[]) {
+  const entries = messages.map(({ id, content, parts }): NewEntry => ({
+    kind: 'user',
+    origin: 'person',
+    id,
+    content,
+    ...(parts && { parts }),
+  }))
+  const { fallbackFrom } = session.options
+  const patch: SessionPatch = {
+    archived: false,
+    ...(session.title === '' &&
+      messages[0] && { title: firstWords(messages[0]), titleSource: 'prompt' }),
+    // Each prompt gives the model that the person picked another chance.
+    ...(fallbackFrom !== null && { options: { model: fallbackFrom, fallbackFrom: null } }),
+  }
+  return { entries, patch } satisfies Change
+}
+
+function firstWords({ content, parts = [] }: OutgoingMessage): string {
+  const said = parts.map((part) =>
+    part.type === 'image' ? part.caption : part.type === 'file' ? '' : part.text,
+  )
+  const words = said.find((text) => text.trim()) ?? textOf(content)
+  return oneLine(words, TITLE_LENGTH) || (content.find(isImage)?.name ?? '')
+}

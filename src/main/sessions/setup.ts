@@ -1,0 +1,22 @@
+import { systemPrompt } from '../agent/system-prompt.ts'
+import { untilAborted } from '../system/until-aborted.ts'
+import type { Run } from './run.ts'
+import { toolsFor } from './toolbox.ts'
+
+const PLATFORMS: Partial<Record<NodeJS.Platform, string>> = {
+  darwin: 'macOS',
+  win32: 'Windows',
+  linux: 'Linux',
+}
+
+/** Stores the system prompt and the tool list before a session's first request. */
+export async function ensureSetup(run: Run): Promise<void> {
+  if (run.history.some((entry) => entry.kind === 'setup')) return
+  const tools = await untilAborted(toolsFor(run), run.signal)
+  const system = systemPrompt({
+    folder: run.session.folder,
+    platform: PLATFORMS[process.platform] ?? process.platform,
+    date: new Date().toDateString(),
+  })
+  await run.append({ kind: 'setup', system, tools: tools.map(({ spec }) => spec) })
+}

@@ -1,0 +1,136 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { describe, expect, test } from 'vitest'
+import { createSession, updateSession } from '../../src/main/sessions/catalogue.ts'
+import { send } from '../../src/main/sessions/commands.ts'
+import { message, sessionControls, testSession } from '../support/engine.ts'
+import { tempFolder } from '../support/folders.ts'
+import { call, gate, httpError, STAND_IN_KEY, think } from '../support/vitest-stand-in.ts'
+
+describe.for(['cli', 'app'])('with the store as the %s keeps it', (face) => {
+  test('the agent reads, edits and checks, and each request extends the last', async () => {
+    const { say, server, folder, session } = await testSession(
+      [
+        [
+          think('Look first.'),
+          call('read_file', { path: 'a.txt' }),
+          call('glob', { pattern: '*' }),
+        ],
+        [think('Now edit.'), call('edit_file', { path: 'a.txt', old: 'one', new: 'two' })],
+        call('bash', { command: 'cat a.txt' }),
+        'Changed it.',
+      ],
+      { files: { 'a.txt': 'one\n' }, face },
+    )
+    expect(await say('Change one to two')).toEqual({ status: 'idle' })
+    expect(readFileSync(join(folder, 'a.txt'), 'utf8')).toBe('two\n')
+    expect(server.turns[3].results[0].text).toContain('two')
+    expect(server.turns[0].body.system[0].text).toContain(folder)
+    server.assertGrowth()
+    expect((await session()).tally).toMatchObject({ turns: 4, unpriced: false })
+  })
+})
+
+test('a bad call is an error result that says how to mend it', async () => {
+  const { say, server } = await testSession([
+    [call('read_file', { file: 'x' }), call('teleport')],
+    'Sorry.',
+  ])
+  await say('Go')
+  expect(server.turns[1].results).toMatchObject([
+    { isError: true, text: expect.stringContaining('path') },
+    { isError: true, text: expect.stringContaining('read_file') },
+  ])
+})
+
+test('a read after a write in one reply sees the write', async () => {
+  const { say, server } = await testSession([
+    [
+      call('write_file', { path: 'new.txt', content: 'fresh' }),
+      call('read_file', { path: 'new.txt' }),
+    ],
+    'Done.',
+  ])
+  await say('Go')
+  expect(server.turns[1].results[1].text).toContain('fresh')
+})
+
+test('calls that share an id each get their own result', async () => {
+  const echo = (word) => call('bash', { command: `echo ${word}` }, { id: 'call.0' })
+  const { say, server } = await testSession([[echo('a'), echo('b')], echo('c'), 'Done.'])
+  await say('Go')
+  const results = server.turns.flatMap((turn) => turn.results.map(({ text }) => text.trim()))
+  expect(results).toEqual(['a', 'b', 'c'])
+})
+
+test('a key that a command finds is neither stored nor sent', async () => {
+  const { say, entries } = await testSession([call('bash', { command: 'cat .env' }), 'Done.'], {
+    files: { '.env': `KEY=${STAND_IN_KEY}` },
+  })
+  await say('Go')
+  const stored = JSON.stringify(await entries())
+  expect(stored).toContain('KEY=[redacted]')
+  expect(stored).not.toContain(STAND_IN_KEY)
+})
+
+test('sending the same message twice stores it once, and the same words twice are two', async () => {
+  const { engine, id, settled, say, server } = await testSession(() => 'Done.')
+  const yes = message('yes')
+  expect(await Promise.all([send(engine, id, yes), send(engine, id, yes)])).toEqual([
+    'sent',
+    'repeated',
+  ])
+  await settled()
+  await say('yes')
+  expect(server.turns.map(({ lastText }) => lastText)).toEqual(['yes', 'yes'])
+})
+
+test('sessions in different workspaces run at once', async () => {
+  const gates = [gate(), gate()]
+  const first = await testSession((_, index) => ['Working ', gates[index], 'done.'])
+  const other = await createSession(first.engine, { folder: tempFolder() })
+  const second = sessionControls(first.engine, other.id)
+  await Promise.all([first.start('One'), second.start('Two')])
+  await Promise.all(gates.map(({ reached }) => reached))
+  for (const held of gates) held.release()
+  expect(await Promise.all([first.settled(), second.settled()])).toEqual([
+    { status: 'idle' },
+    { status: 'idle' },
+  ])
+})
+
+describe('titles', () => {
+  test('come from a cheap side request, whose cost counts', async () => {
+    const { say, session, server, entries } = await testSession({ title: ['"Fix the parser."'] })
+    await say('The parser drops the last line of every file')
+    await expect.poll(async () => (await session()).title).toBe('Fix the parser')
+    expect(server.requestsFor('title')[0].body.model).toContain('haiku')
+    expect(await entries()).toContainEqual(
+      expect.objectContaining({ kind: 'side_request', purpose: 'title' }),
+    )
+  })
+
+  test('are the first words of the prompt when that request fails', async () => {
+    const { say, session, server } = await testSession({ title: [httpError(500)] })
+    await say('Fix\n the   parser')
+    await expect.poll(() => server.requestsFor('title')).toHaveLength(1)
+    expect((await session()).title).toBe('Fix the parser')
+  })
+
+  test('never replace one that the person gave meanwhile', async () => {
+    const held = gate()
+    const { say, session, engine, id, entries } = await testSession({
+      title: [['Late ', held, 'title']],
+    })
+    await say('Go')
+    await updateSession(engine, id, { title: 'Mine' })
+    const titled = new Promise((resolve) => {
+      let commits = 0
+      engine.onCommit(() => ++commits === 2 && resolve())
+    })
+    held.release()
+    await titled
+    expect((await entries()).at(-1)).toMatchObject({ purpose: 'title' })
+    expect((await session()).title).toBe('Mine')
+  })
+})
