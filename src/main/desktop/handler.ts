@@ -1,0 +1,24 @@
+import type { BrowserWindow } from 'electron'
+import type { ArgsOf, Call, ResultOf } from '../../shared/contract/call.ts'
+import type { Pushes } from '../../shared/contract/index.ts'
+import type { Engine } from '../sessions/engine.ts'
+
+/** What a handler gets ahead of its call's validated arguments. */
+export interface Caller {
+  engine: Engine
+  /** The calling window, as the parent of a native dialog. */
+  window: BrowserWindow
+  /** Sends to the calling page, for as long as it is there. */
+  push: <Name extends keyof Pushes>(name: Name, data: Pushes[Name]) => void
+  /** Aborts when the calling page reloads, crashes or closes. */
+  gone: AbortSignal
+}
+
+type Returned<Result> = [Result] extends [void] ? unknown : Result | Promise<Result>
+
+export type Handlers<Calls extends Record<string, Call>> = {
+  [Name in keyof Calls]: (
+    caller: Caller,
+    ...args: ArgsOf<Calls[Name]>
+  ) => Returned<ResultOf<Calls[Name]>>
+}

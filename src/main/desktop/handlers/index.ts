@@ -1,0 +1,17 @@
+import type { Contract } from '../../../shared/contract/index.ts'
+import type { Handlers } from '../handler.ts'
+import { historyHandlers } from './history.ts'
+import { modelHandlers } from './models.ts'
+import { runHandlers } from './runs.ts'
+import { sessionHandlers } from './sessions.ts'
+import { settingsHandlers } from './settings.ts'
+import { windowHandlers } from './windows.ts'
+
+export const handlers: Handlers<Contract> = {
+  ...historyHandlers,
+  ...modelHandlers,
+  ...runHandlers,
+  ...sessionHandlers,
+  ...settingsHandlers,
+  ...windowHandlers,
+}

@@ -1,0 +1,20 @@
+import { textBlock } from '../../../shared/blocks.ts'
+import type { runCalls } from '../../../shared/contract/runs.ts'
+import { answer, resume, resumeAll, retryNow, send, stop } from '../../sessions/commands.ts'
+import { editQueued, removeQueued, reorderQueue, sendQueuedNow } from '../../sessions/queue.ts'
+import type { Handlers } from '../handler.ts'
+
+export const runHandlers: Handlers<typeof runCalls> = {
+  send: ({ engine }, sessionId, { id, text }, delivery) =>
+    send(engine, sessionId, { id, content: [textBlock(text)] }, { delivery }),
+  resume: ({ engine }, id) => resume(engine, id),
+  resumeAll: ({ engine }) => resumeAll(engine),
+  stop: ({ engine }, id) => stop(engine, id),
+  retryNow: ({ engine }, id) => retryNow(engine, id),
+  answer: ({ engine }, ...args) => answer(engine, ...args),
+  editQueued: ({ engine }, sessionId, id, text) =>
+    editQueued(engine, sessionId, id, { content: [textBlock(text)], parts: undefined }),
+  reorderQueue: ({ engine }, ...args) => reorderQueue(engine, ...args),
+  removeQueued: ({ engine }, ...args) => removeQueued(engine, ...args),
+  sendQueuedNow: ({ engine }, ...args) => sendQueuedNow(engine, ...args),
+}

@@ -1,0 +1,133 @@
+import { app, BrowserWindow, screen } from 'electron'
+import type { Layout } from '../../shared/contract/windows.ts'
+import { messageOf } from '../../shared/errors.ts'
+import type { Session } from '../../shared/session.ts'
+import type { Engine } from '../sessions/engine.ts'
+import { push } from './ipc.ts'
+import { placeOnScreen } from './placement.ts'
+import { askToQuit, isQuitting } from './quitting.ts'
+import {
+  loadWindows,
+  noteOpened,
+  type SavedWindow,
+  saveWindows,
+  sessionForFolder,
+  sessionOrNull,
+} from './saved-windows.ts'
+import { createWindow } from './window.ts'
+
+const BLANK: SavedWindow = { sessionId: null, layout: {} }
+const SETTLE_MS = 400
+
+/** The open windows and what each shows. For `engine.use`. */
+export function createWindows(engine: Engine) {
+  const open = new Map<BrowserWindow, SavedWindow>()
+  /** Alerts wait here until a page has loaded that can show them. */
+  let unseen: string[] | null = []
+  let settling: NodeJS.Timeout | undefined
+
+  const alert = (error: unknown) => engine.emit({ type: 'alert', message: messageOf(error) })
+
+  engine.on((event) => {
+    if (event.type === 'alert' && unseen) unseen.push(event.message)
+    else for (const window of open.keys()) push(window, 'engine', event)
+  })
+
+  async function save(): Promise<void> {
+    clearTimeout(settling)
+    // The last window stays on record, to come back next time.
+    if (open.size > 0) await saveWindows(engine, [...open.values()])
+  }
+
+  function adopt(window: BrowserWindow, saved: SavedWindow): void {
+    const record = { ...saved }
+    open.set(window, record)
+    const notePlace = () => {
+      Object.assign(record, { bounds: window.getNormalBounds(), maximized: window.isMaximized() })
+      clearTimeout(settling)
+      if (!isQuitting()) settling = setTimeout(() => void save().catch(alert), SETTLE_MS)
+    }
+    place(window, saved)
+    window.on('resize', notePlace).on('move', notePlace)
+    window.on('close', (event) => {
+      if (isQuitting() || open.size > 1 || process.platform === 'darwin') return
+      event.preventDefault()
+      void askToQuit(engine)
+    })
+    window.on('closed', () => {
+      if (isQuitting()) return
+      open.delete(window)
+      if (open.size === 0) unseen = []
+      save().catch(alert)
+    })
+    window.show()
+  }
+
+  const showing = (session: Session | null) =>
+    [...open].find(([, saved]) => session && saved.sessionId === session.id)?.[0]
+
+  const sessionFor = async (folder: string | null) =>
+    folder === null ? null : sessionForFolder(engine, folder).catch((error) => (alert(error), null))
+
+  /** Brings back the windows of last time. `first` shows the folder's session, if one is given. */
+  async function restore(first: BrowserWindow, folder: string | null): Promise<void> {
+    const [saved, session] = await Promise.all([loadWindows(engine), sessionFor(folder)])
+    const lead = saved.find(({ sessionId }) => sessionId === session?.id) ?? saved[0] ?? BLANK
+    adopt(first, { ...lead, sessionId: session?.id ?? lead.sessionId })
+    for (const other of saved) if (other !== lead) adopt(createWindow(), other)
+    first.focus()
+    save().catch(alert)
+  }
+
+  return {
+    restore,
+    save,
+
+    /** For a second launch, which may name a folder. */
+    async bringForward(folder: string | null): Promise<void> {
+      if (open.size === 0) return restore(createWindow(), folder)
+      const session = await sessionFor(folder)
+      const window = showing(session) ?? BrowserWindow.getFocusedWindow() ?? [...open.keys()][0]
+      const record = window && open.get(window)
+      if (!window || !record) return
+      if (session) {
+        record.sessionId = session.id
+        push(window, 'showSession', session)
+      }
+      if (window.isMinimized()) window.restore()
+      window.focus()
+      app.focus()
+    },
+
+    async openSession(sessionId: string): Promise<void> {
+      adopt(createWindow(), { sessionId, layout: { sidebar: false } })
+      await Promise.all([save(), noteOpened(engine, sessionId)])
+    },
+
+    async opening(window: BrowserWindow) {
+      const { sessionId, layout } = open.get(window) ?? BLANK
+      const session = await sessionOrNull(engine, sessionId)
+      const alerts = unseen ?? []
+      unseen = null
+      return { session, layout, alerts }
+    },
+
+    async remember(window: BrowserWindow, sessionId: string | null, layout: Layout): Promise<void> {
+      Object.assign(open.get(window) ?? {}, { sessionId, layout })
+      await Promise.all([save(), noteOpened(engine, sessionId)])
+    },
+
+    close: () => save().catch(() => {}),
+  }
+}
+
+function place(window: BrowserWindow, { bounds, maximized }: SavedWindow): void {
+  const screens = [screen.getPrimaryDisplay(), ...screen.getAllDisplays()]
+  window.setBounds(
+    placeOnScreen(
+      bounds ?? window.getBounds(),
+      screens.map(({ workArea }) => workArea),
+    ),
+  )
+  if (maximized) window.maximize()
+}
