@@ -1,5 +1,6 @@
 /** Turns the lexer's tokens into elements. No string ever becomes HTML, and no image is fetched. */
 
+import { Square, SquareCheck } from 'lucide-react'
 import type { MarkedToken, Token, Tokens } from 'marked'
 import { memo, type ReactNode } from 'react'
 import { CodeBlock } from './code-block.tsx'
@@ -69,7 +70,7 @@ function elementOf(token: MarkedToken, growing: boolean): ReactNode {
     case 'list_item':
       return <li data-task={token.task || undefined}>{childrenOf(token.tokens, growing)}</li>
     case 'checkbox':
-      return <input type="checkbox" aria-label="Done" checked={token.checked} disabled />
+      return token.checked ? <SquareCheck aria-label="Done" /> : <Square aria-label="To do" />
     case 'table':
       return <Table table={token} />
     case 'strong':

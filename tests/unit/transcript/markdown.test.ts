@@ -77,6 +77,6 @@ test('lists, tasks, tables and entities are formatted', () => {
   const page = html('3. a &amp; b\n4. `&amp;`\n\n- [x] done\n\n| h |\n|--:|\n| c |')
   expect(page).toContain('<ol start="3"><li><span>a &amp; b</span>')
   expect(page).toContain('&amp;amp;</code>')
-  expect(page).toMatch(/<input[^>]*checked/)
+  expect(page).toMatch(/<svg[^>]*aria-label="Done"/)
   expect(page).toContain('<td style="text-align:right">')
 })

@@ -34,7 +34,7 @@ const reply = (blocks, more = {}) => ({
   ...more,
 })
 const cut = (...blocks) => reply(blocks, { partial: true, stopReason: null })
-const use = (id, name = 'bash', input = { command: 'ls' }) => ({
+const toolUse = (id, name = 'bash', input = { command: 'ls' }) => ({
   type: 'tool_use',
   id,
   name,
@@ -89,7 +89,7 @@ describe('a reply that was cut short', () => {
       { type: 'block', index: 0, block: textBlock('') },
       { type: 'text', index: 0, text: 'Writing it.' },
       { type: 'close', index: 0 },
-      { type: 'block', index: 1, block: use('a', 'write_file', {}) },
+      { type: 'block', index: 1, block: toolUse('a', 'write_file', {}) },
       { type: 'input', index: 1, text: '{"path": "caf\\u00e9.txt", "content": "par' },
     ]
     const open = deltas.reduce(applyDelta, NOTHING_LIVE).reply
@@ -125,9 +125,9 @@ test('blocks split only by citations are one passage, and unknown blocks are sho
 test('a result belongs to the latest call with its id, and a search for it leads there', () => {
   const rows = rowsOf(
     result('old', '?'),
-    reply([use('a')]),
+    reply([toolUse('a')]),
     result('a', 'one'),
-    reply([use('a')]),
+    reply([toolUse('a')]),
     result('a', 'two'),
   )
   expect(rows.map((row) => row.call.result.content[0].text)).toEqual(['one', 'two'])
@@ -138,7 +138,7 @@ test('usage sums the requests that answered one message', () => {
   const usage = { ...NO_USAGE, input: 100, cacheRead: 900, output: 50 }
   const rows = rowsOf(
     said('Go'),
-    reply([use('a')], { usage, costUsd: 0.02 }),
+    reply([toolUse('a')], { usage, costUsd: 0.02 }),
     reply(['Done'], { usage, costUsd: 0.01 }),
   )
   expect(describeUsage(rows.at(-1).replies)).toBe(
@@ -181,10 +181,10 @@ test('an error is said once while the session is paused for it', () => {
 })
 
 test.each([
-  [use('a', 'mcp__files__list', { depth: 1, path: '/x' }), 'files: list /x'],
-  [use('a', 'constructor', null), 'constructor '],
-  [use('a', 'bash', '{"command": "echo \\"hi\\u00'), 'Run echo "hi'],
-  [use('a', 'bash', { command: 'a\n  b' }), 'Run a b'],
+  [toolUse('a', 'mcp__files__list', { depth: 1, path: '/x' }), 'files: list /x'],
+  [toolUse('a', 'constructor', null), 'constructor '],
+  [toolUse('a', 'bash', '{"command": "echo \\"hi\\u00'), 'Run echo "hi'],
+  [toolUse('a', 'bash', { command: 'a\n  b' }), 'Run a b'],
 ])('a call is one line: %j', (call, expected) => {
   const { verb, line } = describeCall(call)
   expect(`${verb} ${line}`).toBe(expected)

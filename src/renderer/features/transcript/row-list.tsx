@@ -40,19 +40,24 @@ export function RowList(props: RowListProps) {
   }
 
   useLayoutEffect(() => {
-    scrolling.attach(log.current)
-    scrolling.settle()
     const observer = new ResizeObserver(scrolling.settle)
     if (footer.current) observer.observe(footer.current)
     return () => observer.disconnect()
-  }, [log, scrolling])
+  }, [scrolling])
+
+  // A new list starts out believing that it is at the top.
+  useLayoutEffect(() => void log.current?.scrollTo(0, 0), [log, stretch.epoch])
+  useLayoutEffect(
+    () => scrolling.update(log.current, stretch.attached),
+    [log, scrolling, stretch.attached, stretch.entries],
+  )
 
   // A page can fold into so few rows that there is nothing to scroll.
   const fill = useEffectEvent(loadNearby)
   useEffect(() => fill(), [stretch.entries])
 
   function scrolled(): void {
-    scrolling.scrolled(stretch.attached)
+    scrolling.scrolled()
     loadNearby()
   }
 
@@ -81,6 +86,7 @@ export function RowList(props: RowListProps) {
       }
     >
       <Virtualizer
+        key={stretch.epoch}
         data={rows}
         shift={shifted}
         bufferSize={600}

@@ -44,10 +44,10 @@ export function TranscriptView({ sessionId }: { sessionId: string }) {
 }
 
 function Loaded({ transcript }: { transcript: Transcript }) {
-  const { session, rewinds } = transcript
+  const { session, rewinds, queue } = transcript
   const log = useRef<HTMLDivElement>(null)
   const [scrolling] = useState(createScrolling)
-  const { following } = useStore(scrolling.store)
+  const away = useStore(scrolling.away)
   const stretch = useStretch(session.id, transcript.entries)
   const spans = useMemo(() => rewoundSpans(rewinds), [rewinds])
   const { opened, setOpen, sought, seek, forget } = useSeeking(
@@ -65,7 +65,7 @@ function Loaded({ transcript }: { transcript: Transcript }) {
   function showLatest(): void {
     forget()
     if (!stretch.attached) stretch.reset()
-    scrolling.follow()
+    scrolling.holdOn('end')
   }
 
   function closeFind(): void {
@@ -77,15 +77,19 @@ function Loaded({ transcript }: { transcript: Transcript }) {
   useCommand('latest', showLatest)
 
   const showSought = useEffectEvent(() => {
-    if (!finding) scrolling.show(() => rowElement(log.current, soughtKey))
+    if (!finding) scrolling.holdOn(() => rowElement(log.current, soughtKey))
   })
   useLayoutEffect(() => void (sought && showSought()), [sought])
 
-  // Whoever has just sent something wants to see the answer.
-  const prompted = useEffectEvent(() => !sought && showLatest())
+  // Whoever has just sent something wants to see the answer, but a queued message moves nothing.
+  const hadQueue = useRef(false)
+  const prompted = useEffectEvent(() => !hadQueue.current && showLatest())
   useEffect(() => void prompted(), [session.tally.promptAt])
+  useEffect(() => void (hadQueue.current = queue.length > 0), [queue])
 
-  const trim = useEffectEvent(() => following && rows.length > MAX_ROWS && stretch.reset())
+  const trim = useEffectEvent(
+    () => scrolling.isFollowing() && rows.length > MAX_ROWS && stretch.reset(),
+  )
   useEffect(() => void trim(), [transcript.entries])
 
   const empty =
@@ -93,7 +97,6 @@ function Loaded({ transcript }: { transcript: Transcript }) {
   return (
     <>
       <RowList
-        key={stretch.epoch}
         ref={log}
         rows={rows}
         stretch={stretch}
@@ -109,7 +112,7 @@ function Loaded({ transcript }: { transcript: Transcript }) {
             sessionId={session.id}
             row={row}
             open={opened.has(row.key) || row.key === soughtKey}
-            marked={row.key === soughtKey}
+            marked={row.key === soughtKey && !finding}
             setOpen={setOpen}
           />
         )}
@@ -121,14 +124,14 @@ function Loaded({ transcript }: { transcript: Transcript }) {
           transcript={transcript}
           rows={rows}
           log={log}
-          epoch={stretch.epoch}
+
           scrolling={scrolling}
           sought={sought}
           onSeek={seek}
           onClose={closeFind}
         />
       )}
-      {!following && (
+      {away && (
         <Button className={styles.latest} icon={ArrowDown} onClick={showLatest}>
           {session.state.status === 'paused' ? 'Waiting for you' : 'Latest'}
         </Button>

@@ -20,8 +20,7 @@ interface FindBarProps {
   transcript: Transcript
   rows: readonly Row[]
   log: RefObject<HTMLElement | null>
-  /** Changes when the log is a new element. */
-  epoch: number
+
   scrolling: Scrolling
   sought: Place | null
   onSeek: (place: Place) => void
@@ -110,7 +109,7 @@ function useSettled(text: string): string {
 
 /** Keeps the marks painted as rows come and go, and the current one in view. */
 function useMarks(props: FindBarProps, pattern: RegExp | null, earlier: Place[]): void {
-  const { rows, log, epoch, scrolling, sought } = props
+  const { rows, log, scrolling, sought } = props
   const current = useRef<Range | Element>(null)
   const paint = useEffectEvent(() => {
     if (!log.current || !pattern) return
@@ -135,7 +134,7 @@ function useMarks(props: FindBarProps, pattern: RegExp | null, earlier: Place[])
       clearMarks()
       current.current = null
     }
-  }, [log, epoch, pattern, sought])
+  }, [log, pattern, sought])
 
-  useEffect(() => void (sought && scrolling.show(() => current.current)), [scrolling, sought])
+  useEffect(() => void (sought && scrolling.holdOn(() => current.current)), [scrolling, sought])
 }

@@ -45,12 +45,13 @@ export type RowOf<Type extends Row['type']> = Extract<Row, { type: Type }>
 export const isSamePlace = (a: Place, b: Place): boolean =>
   a.position === b.position && a.block === b.block
 
-/** The row that shows `place`, or else the first one after it. */
+/** The row that shows `place`; or else its entry, a thought last; or else the next one. */
 export function indexOfPlace(rows: readonly Row[], place: Place): number {
-  const shows = (test: (other: Place) => boolean) => rows.findIndex((row) => row.places.some(test))
-  const found = [
-    shows((other) => isSamePlace(other, place)),
-    shows((other) => other.position >= place.position),
+  const tests: ((other: Place, row: Row) => boolean)[] = [
+    (other) => isSamePlace(other, place),
+    (other, row) => other.position === place.position && row.type !== 'thinking',
+    (other) => other.position >= place.position,
   ]
+  const found = tests.map((test) => rows.findIndex((row) => row.places.some((it) => test(it, row))))
   return found.find((index) => index >= 0) ?? rows.length - 1
 }

@@ -16,8 +16,10 @@ export function Line({ icon: Icon, tone, actions, children }: LineProps) {
   return (
     <div className={styles.line} data-tone={tone}>
       <Icon aria-hidden />
-      <p>{children}</p>
-      {actions && <div className={styles.actions}>{actions}</div>}
+      <div>
+        <p>{children}</p>
+        {actions && <div className={styles.actions}>{actions}</div>}
+      </div>
     </div>
   )
 }

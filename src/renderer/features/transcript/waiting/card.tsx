@@ -1,5 +1,5 @@
 import type { LucideIcon } from 'lucide-react'
-import type { ReactNode } from 'react'
+import type { MouseEvent, ReactNode } from 'react'
 import styles from './card.module.css'
 
 interface CardProps {
@@ -9,10 +9,15 @@ interface CardProps {
   children: ReactNode
 }
 
+/** The next request appears where this one was, and a double click must not answer it unread. */
+function ignoreSecondClick(event: MouseEvent): void {
+  if (event.detail > 1) event.stopPropagation()
+}
+
 /** Something that only the person can decide. It never takes the focus: they may be typing. */
 export function Card({ icon: Icon, title, hint, children }: CardProps) {
   return (
-    <section className={styles.card} aria-label={title}>
+    <section className={styles.card} aria-label={title} onClickCapture={ignoreSecondClick}>
       <header>
         <Icon aria-hidden />
         <h2>{title}</h2>

@@ -57,21 +57,21 @@ export function PauseView({ sessionId, provider, pause }: PauseProps) {
           <Line
             icon={CircleAlert}
             tone="danger"
-            actions={[pause.remedy && remedies[pause.remedy], resumeButton]}
+            actions={[resumeButton, pause.remedy && remedies[pause.remedy]]}
           >
             {pause.message}
           </Line>
         )
       case 'refusal':
         return (
-          <Line icon={Ban} tone="warning" actions={[otherModel, resumeButton]}>
+          <Line icon={Ban} tone="warning" actions={[resumeButton, otherModel]}>
             {pause.message}
           </Line>
         )
       case 'model_switched': {
         const ways = [
-          way('Switch back', goOnWith(pause.from)),
           way('Continue on this model', goOnWith(pause.to), 'primary'),
+          way('Switch back', goOnWith(pause.from)),
         ]
         return (
           <Line icon={ArrowLeftRight} tone="warning" actions={ways}>
@@ -97,7 +97,7 @@ export function PauseView({ sessionId, provider, pause }: PauseProps) {
       }
       default: {
         const raise = way(
-          'Raise the limit and continue',
+          'Double the limit and continue',
           () => api.raiseLimit(sessionId),
           'primary',
         )
