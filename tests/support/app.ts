@@ -33,7 +33,7 @@ export const test = base.extend({
   },
 })
 
-function createRig() {
+export function createRig() {
   const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'reprise-e2e-')))
   const user = join(scratch, 'user')
   const home = join(user, 'reprise')

@@ -6,7 +6,7 @@ import { CodeBlock } from '../../../ui/code-block.tsx'
 import { DiffView } from '../../../ui/diff-view.tsx'
 import { LongText } from '../../../ui/long-text.tsx'
 import { Markdown } from '../../../ui/markdown.tsx'
-import type { Description } from '../rows/describe-call.ts'
+import type { CallLine } from '../rows/call-line.ts'
 import type { Call } from '../rows/row.ts'
 import { Scroller } from './line.tsx'
 import { Thumbnail } from './thumbnail.tsx'
@@ -18,7 +18,7 @@ export const readable = (output: string): string =>
 
 interface DetailsProps {
   call: Call
-  description: Description
+  description: CallLine
   /** So far, while the call runs. */
   output: string
 }

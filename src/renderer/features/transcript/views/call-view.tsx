@@ -20,7 +20,7 @@ import { useTranscript } from '../../../stores/transcripts.ts'
 import { countChanges, parseDiff } from '../../../ui/diff-lines.ts'
 import { formatDuration } from '../../../ui/format.ts'
 import { Spinner } from '../../../ui/status.tsx'
-import { describeCall, statusOf } from '../rows/describe-call.ts'
+import { callLineOf, statusOf } from '../rows/call-line.ts'
 import type { Call } from '../rows/row.ts'
 import { useNow } from '../use-now.ts'
 import { CallDetails, readable } from './call-details.tsx'
@@ -55,7 +55,7 @@ export function CallView({
   const running = !result && startedAt !== undefined
   const output =
     useTranscript(sessionId, ({ live }) => (running ? outputOf(live, use.id) : '')) ?? ''
-  const description = describeCall(use)
+  const description = callLineOf(use)
   const { label, tone } = statusOf(call, needsPerson === true)
   // What a call printed before a crash stays in sight, as it was while it ran.
   const latest = result?.outcome === 'unknown' ? textOf(result.content) : output

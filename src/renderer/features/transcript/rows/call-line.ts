@@ -31,7 +31,7 @@ function fieldOfFragment(json: string, field: string): string {
   }
 }
 
-export interface Description {
+export interface CallLine {
   verb: string
   /** The main argument, whole and on one line. */
   argument: string
@@ -40,7 +40,7 @@ export interface Description {
   abridged: boolean
 }
 
-export function describeCall({ name, input }: Call['use']): Description {
+export function callLineOf({ name, input }: Call['use']): CallLine {
   const [verb, field] = TOOLS.get(name) ?? [name.replace(/^mcp__(.+?)__/, '$1: '), undefined]
   const fields: [string, unknown][] = typeof input === 'object' ? Object.entries(input ?? {}) : []
   const main = fields.find(([key, value]) => typeof value === 'string' && key === (field ?? key))
