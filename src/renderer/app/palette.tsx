@@ -38,7 +38,7 @@ function Palette({ close }: { close: () => void }) {
       <Command label="Action or session" shouldFilter={false} loop vimBindings={false}>
         <Command.Input
           className={styles.input}
-          placeholder="Type an action or a session's name"
+          placeholder="Type an action or a session’s name"
           value={query}
           onValueChange={setQuery}
         />

@@ -17,7 +17,7 @@ interface SessionRowProps {
   session: Session
   /** Its transcript is on show, with a Resume of its own. */
   current?: boolean
-  /** Takes the place of the short activity line. */
+  /** For a wide row: it takes the place of the short activity line, and brings the time. */
   detail?: string
 }
 
@@ -61,7 +61,7 @@ export const SessionRow = memo(function SessionRow({ session, current, detail }:
         />
       )}
       <span className={styles.end}>
-        <span className={styles.time}>{formatTime(session.updatedAt)}</span>
+        {detail && <span className={styles.time}>{formatTime(session.updatedAt)}</span>}
         <SessionMenu
           session={session}
           label="More"

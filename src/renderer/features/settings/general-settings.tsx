@@ -1,6 +1,8 @@
 import { api } from '../../ipc/api.ts'
+import { useSettingsStore } from '../../stores/settings.ts'
 import { Button } from '../../ui/button.tsx'
 import { Card, Section } from '../../ui/page.tsx'
+import { Callout } from '../../ui/status.tsx'
 import { showError } from '../../ui/toast.tsx'
 import { ChoiceSetting, SwitchSetting, TextSetting } from './controls.tsx'
 
@@ -11,8 +13,14 @@ const THEMES = [
 ]
 
 export default function GeneralSettings() {
+  const warnings = useSettingsStore(({ view }) => view?.warnings)
   return (
     <>
+      {warnings?.map((warning) => (
+        <Callout key={warning} tone="warning">
+          {warning}
+        </Callout>
+      ))}
       <Section title="This app">
         <Card>
           <ChoiceSetting name="theme" label="Theme" options={THEMES} />

@@ -37,7 +37,7 @@ export function SessionList({ shownId }: { shownId: string | null }) {
   }, [shownId, loaded])
 
   if (rows.length === 0) {
-    return <p className={styles.none}>{loaded && 'Open a folder, and its sessions show here.'}</p>
+    return <p className={styles.none}>{loaded && 'No sessions yet.'}</p>
   }
 
   function render(row: Row) {
