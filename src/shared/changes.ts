@@ -26,6 +26,8 @@ export interface Review {
   files: ReviewedFile[]
   /** How many files changed, where `files` holds only the first of them. */
   total: number
+  /** The checkpoint before the last rewind or revert, until the agent goes on. */
+  undo: number | null
 }
 
 export type FileDiff =
@@ -49,6 +51,17 @@ export type RewindPreview =
 
 export type RewindScope = 'conversation' | 'files' | 'both'
 
+/** Just before an entry, or a checkpoint by its id, which has files and no place in the conversation. */
+export type RewindPoint = { position: number } | { checkpoint: number }
+
+export interface RewindChoice {
+  scope: RewindScope
+  /** The preview's. The rewind is refused if the files have changed since. */
+  version?: string
+  /** Leaves the files that were edited outside the agent's steps as they are. */
+  keepEdited?: boolean
+}
+
 export interface Worktree {
   /** The checkout's top folder. */
   path: string
@@ -59,7 +72,11 @@ export interface Worktree {
   base: string | null
   startCommit: string
   /** Stored before each stage begins, so that a crash leaves a record of how far it got. */
-  stage: 'checkout' | 'setup' | 'ready' | 'removing'
+  stage: 'checkout' | 'setup' | 'ready'
+  /** The checkpoint whose files it starts with, in place of the commit's. */
+  seed?: string
+  /** Why the last set-up did not finish. */
+  failure?: string
 }
 
 export interface SetupProgress {
@@ -70,7 +87,10 @@ export interface SetupProgress {
 }
 
 export type CheckoutStatus =
-  | { type: 'missing' | 'plain' | 'no_git' | 'preparing' }
+  | { type: 'preparing' }
+  | { type: 'unavailable'; reason: string }
+  /** A folder without git. `total` counts the files that differ between the session's checkpoints. */
+  | { type: 'plain'; total: number }
   | {
       type: 'repository'
       /** Null on a detached HEAD. */
@@ -92,6 +112,12 @@ export interface FolderStatus {
 export type MergeResult =
   | { type: 'merged' | 'nothing_to_merge' }
   | { type: 'conflict'; files: string[] }
+
+export interface WorkAtRisk {
+  files: number
+  /** Commits that are on no branch. */
+  commits: number
+}
 
 /** The most files that any list holds. */
 export const MAX_LISTED_FILES = 2000

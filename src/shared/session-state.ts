@@ -39,6 +39,8 @@ export type Transition =
   | { type: 'start'; runId: string }
   | { type: 'stop' }
   | { type: 'end'; runId: string; end: RunEnd }
+  /** A rewind or a fork leaves the conversation at rest somewhere else. */
+  | { type: 'cut'; end: RunEnd }
 
 /** A transition that does not apply, such as the late end of an earlier run, changes nothing. */
 export function transition(state: SessionState, event: Transition): SessionState {
@@ -52,11 +54,14 @@ export function transition(state: SessionState, event: Transition): SessionState
         : state
     case 'end':
       if (!isActive(state) || state.runId !== event.runId) return state
-      return event.end.reason === 'completed'
-        ? { status: 'idle' }
-        : { status: 'paused', ...event.end }
+      return restingAfter(event.end)
+    case 'cut':
+      return isActive(state) ? state : restingAfter(event.end)
   }
 }
+
+const restingAfter = (end: RunEnd): SessionState =>
+  end.reason === 'completed' ? { status: 'idle' } : { status: 'paused', ...end }
 
 export const isActive = (state: SessionState): state is Extract<SessionState, { runId: string }> =>
   state.status === 'running' || state.status === 'stopping'

@@ -22,14 +22,18 @@ import { coverFolder, TooLarge } from '../../src/main/workspaces/checkpoints/cov
 import { diffFile, withoutHunk } from '../../src/main/workspaces/checkpoints/file-diff.ts'
 import { planRestore } from '../../src/main/workspaces/checkpoints/restore-plan.ts'
 import { restore } from '../../src/main/workspaces/checkpoints/restore.ts'
-import { EMPTY_TREE, pruneShadow } from '../../src/main/workspaces/checkpoints/shadow.ts'
+import { pruneShadow } from '../../src/main/workspaces/checkpoints/prune.ts'
+import { EMPTY_TREE, indexFolder } from '../../src/main/workspaces/checkpoints/shadow.ts'
 import { LIMITS, snapshot } from '../../src/main/workspaces/checkpoints/snapshot.ts'
 import { tempFolder } from '../support/folders.ts'
 import { git, initRepository, readTree, writeFiles } from '../support/git.ts'
 
 const cover = (folder, { home = tempFolder(), env = process.env } = {}) =>
   coverFolder({ home, workspace: folder, folder, env })
-const goBack = async (covered, tree) => restore(covered, await snapshot(covered), tree)
+async function goBack(covered, tree) {
+  const now = await snapshot(covered)
+  await restore(covered, now, (await planRestore(covered, now, tree)).changes)
+}
 const pathsIn = async (covered) =>
   (await compare(covered.shadow, EMPTY_TREE, await snapshot(covered))).map(({ path }) => path)
 const remove = (folder, ...paths) =>
@@ -130,8 +134,9 @@ describe('a restore', () => {
     const old = await snapshot(covered)
     writeFiles(folder, { a: 'new', b: 'new', c: 'new' })
     const from = await snapshot(covered)
+    const { changes } = await planRestore(covered, from, old)
     writeFiles(folder, { a: 'old', c: 'edited after the crash' })
-    await restore(covered, from, old)
+    await restore(covered, from, changes)
     expect(readTree(folder)).toEqual({ a: 'old', b: 'old', c: 'edited after the crash' })
   })
 })
@@ -206,7 +211,7 @@ describe('a checkpoint', () => {
     const all = await Promise.all([1, 2, 3, 4].map(() => cover(folder, { home })))
     const trees = await Promise.all(all.map((covered) => snapshot(covered)))
     expect(new Set(trees).size).toBe(1)
-    const indexes = join(all[0].shadow.path, 'indexes')
+    const indexes = indexFolder(all[0].shadow.path, folder)
     for (const name of readdirSync(indexes)) writeFileSync(join(indexes, name), 'torn')
     expect(await snapshot(all[0])).toBe(trees[0])
   })
@@ -229,7 +234,9 @@ describe('a checkpoint', () => {
     const kept = await snapshot(covered)
     writeFiles(folder, { a: 'dropped' })
     const dropped = await snapshot(covered)
-    await pruneShadow(covered.shadow, [kept], 'now')
+    writeFiles(folder, { a: 'latest' })
+    await snapshot(covered)
+    await pruneShadow(covered.shadow, [kept], { grace: 'now' })
     await expect(compare(covered.shadow, kept, dropped)).rejects.toThrow()
     await goBack(covered, kept)
     expect(readTree(folder)).toEqual({ a: 'kept' })

@@ -28,6 +28,7 @@ const withRunFlags = (command: Command) =>
     .addOption(new Option('--effort <level>', 'how hard the model thinks').choices(EFFORTS))
     .addOption(new Option('--approve <mode>', 'what runs without asking').choices(APPROVAL_MODES))
     .option('--attach <file>', 'attach an image or a text file (repeatable)', collect)
+    .option('--worktree', 'work in a git worktree and branch of its own')
     .option('--json', 'print one JSON event a line')
 
 const program = new Command('reprise')

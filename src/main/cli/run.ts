@@ -25,6 +25,7 @@ interface Flags {
   effort?: Effort
   approve?: ApprovalMode
   attach?: string[]
+  worktree?: boolean
   json?: boolean
 }
 
@@ -37,7 +38,8 @@ export function runCommand(words: string[], flags: Flags & { demo?: boolean }): 
       throw new UserError(
         'There is no prompt: say what to do, as in reprise run "fix the failing test".',
       )
-    const session = await createSession(engine, {
+    const create = flags.worktree ? (await import('./worktree.ts')).startInWorktree : createSession
+    const session = await create(engine, {
       folder: flags.dir ?? '.',
       options: optionsOf(flags),
     })
@@ -102,6 +104,7 @@ async function applyFlags(engine: Engine, { id, options }: Session, flags: Flags
   const { model = options.model, provider = options.provider, ...others } = optionsOf(flags)
   if (flags.model || flags.provider) await switchModel(engine, id, { model, provider })
   if (Object.keys(others).length > 0) await updateSession(engine, id, { options: others })
+  if (flags.worktree) await (await import('./worktree.ts')).goOnInWorktree(engine, id)
 }
 
 async function namedSession(engine: Engine, id: string | undefined): Promise<Session> {

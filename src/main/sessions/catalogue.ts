@@ -107,9 +107,14 @@ export async function updateSession(engine: Engine, id: string, edit: SessionEdi
 export async function deleteSession(engine: Engine, id: string): Promise<void> {
   const running = activeRuns(engine).get(id)
   if (running) await Promise.all([stop(engine, id), running.finished])
-  await whileIdle(engine, id, () => engine.store.deleteSession(id))
+  const deleted = await whileIdle(engine, id, async (session) => {
+    await engine.store.deleteSession(id)
+    return session
+  })
   engine.emit({ type: 'session_removed', sessionId: id })
   await engine.use(createEngineJobs).stopAll(id)
   await removeLocks(engine, id)
   await rm(outputFolderOf(engine.home, id), { recursive: true, force: true })
+  const { cleanUpAfter } = await import('./files/clean-up.ts')
+  await cleanUpAfter(engine, deleted)
 }

@@ -5,6 +5,8 @@ import { fallbackPause } from '../agent/fallback.ts'
 import { isModelReply } from '../agent/history.ts'
 import { fitWindow } from './compaction.ts'
 import { gatherContext } from './context.ts'
+import { createRunCheckpoints } from './files/run-checkpoints.ts'
+import { deliverFileNotes, prepareFolder } from './files/run-folder.ts'
 import { afterReply } from './follow-up.ts'
 import { Halt } from './halt.ts'
 import { enforceLimits, watchDeadline } from './limits.ts'
@@ -17,12 +19,14 @@ import { ensureSetup } from './setup.ts'
 import { runOpenCalls } from './tool-calls.ts'
 
 export async function converse(run: Run): Promise<RunEnd> {
+  await prepareFolder(run)
   const stopWatching = watchDeadline(run)
   try {
     while (await step(run));
     return { reason: 'completed' }
   } finally {
     stopWatching()
+    run.use(createRunCheckpoints).now()
   }
 }
 
@@ -40,7 +44,9 @@ async function step(run: Run): Promise<boolean> {
   await enforceLimits(run)
   await ensureSetup(run)
   await fitWindow(run)
+  if (mayAdd) await deliverFileNotes(run)
   if (mayAdd) await gatherContext(run)
+  run.use(createRunCheckpoints).soon()
 
   const end = await requestReply(run)
   return end === null || afterReply(run, end)

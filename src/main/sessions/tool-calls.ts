@@ -10,6 +10,7 @@ import { type OpenCall, openCalls, outcomeUnknown, resultFor } from '../agent/op
 import { untilAborted } from '../system/until-aborted.ts'
 import { decide } from '../tools/permissions.ts'
 import type { PreparedCall, Tool, ToolOutput } from '../tools/tool.ts'
+import { createRunCheckpoints } from './files/run-checkpoints.ts'
 import { Halt } from './halt.ts'
 import { openJournal } from './journal.ts'
 import type { Run } from './run.ts'
@@ -95,7 +96,13 @@ function waitingFor(ask: Ask, call: ToolUseBlock): string {
     : `Needs your approval: ${describeCall(call)}`
 }
 
-async function execute(run: Run, calls: readonly Admitted[]): Promise<void> {
+function execute(run: Run, calls: readonly Admitted[]): Promise<void> {
+  const mayChangeFiles = calls.some(({ prepared }) => prepared.effect !== 'read')
+  const work = () => executeAll(run, calls)
+  return mayChangeFiles ? run.use(createRunCheckpoints).around(work) : work()
+}
+
+async function executeAll(run: Run, calls: readonly Admitted[]): Promise<void> {
   const [first] = calls
   if (!first) return
   run.signal.throwIfAborted()

@@ -1,8 +1,10 @@
 /** Where features plug into the window. Load with `lazy` whatever the first paint can do without. */
 
-import type { LucideIcon } from 'lucide-react'
+import { FolderGit2, type LucideIcon } from 'lucide-react'
 import { type ComponentType, lazy } from 'react'
 import { TranscriptView } from '../features/transcript/transcript-view.tsx'
+import { startInWorktree } from '../features/worktrees/actions.tsx'
+import { FolderHeader } from '../features/worktrees/folder-header.tsx'
 import type { Screen } from '../stores/navigation.ts'
 
 type SessionView = ComponentType<{ sessionId: string }>
@@ -14,9 +16,15 @@ export const CONVERSATION: SessionView[] = [
 ]
 
 /** Beside the session's title. */
-export const HEADER_ITEMS: SessionView[] = []
+export const HEADER_ITEMS: SessionView[] = [FolderHeader]
 
-export const INSPECTOR_TABS: { id: string; label: string; View: SessionView }[] = []
+export const INSPECTOR_TABS: { id: string; label: string; View: SessionView }[] = [
+  {
+    id: 'changes',
+    label: 'Changes',
+    View: lazy(() => import('../features/review/changes-tab.tsx')),
+  },
+]
 
 /** Each renders `Section`s. */
 export const SETTINGS_SECTIONS: { id: string; label: string; View: ComponentType }[] = [
@@ -46,4 +54,4 @@ export const NEW_SESSION_CHOICES: {
   label: string
   icon: LucideIcon
   start: (workspace: string) => Promise<unknown>
-}[] = []
+}[] = [{ label: 'In a new worktree', icon: FolderGit2, start: startInWorktree }]

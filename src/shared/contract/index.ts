@@ -5,6 +5,7 @@
 
 import type { EngineEvent } from '../engine-events.ts'
 import type { InputOf, ResultOf } from './call.ts'
+import { changeCalls } from './changes.ts'
 import { historyCalls, type HistoryPushes } from './history.ts'
 import { modelCalls } from './models.ts'
 import { runCalls } from './runs.ts'
@@ -13,6 +14,7 @@ import { settingsCalls } from './settings.ts'
 import { windowCalls, type WindowPushes } from './windows.ts'
 
 export const contract = {
+  ...changeCalls,
   ...historyCalls,
   ...modelCalls,
   ...runCalls,

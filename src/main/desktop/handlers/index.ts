@@ -1,5 +1,6 @@
 import type { Contract } from '../../../shared/contract/index.ts'
 import type { Handlers } from '../handler.ts'
+import { changeHandlers } from './changes.ts'
 import { historyHandlers } from './history.ts'
 import { modelHandlers } from './models.ts'
 import { runHandlers } from './runs.ts'
@@ -8,6 +9,7 @@ import { settingsHandlers } from './settings.ts'
 import { windowHandlers } from './windows.ts'
 
 export const handlers: Handlers<Contract> = {
+  ...changeHandlers,
   ...historyHandlers,
   ...modelHandlers,
   ...runHandlers,

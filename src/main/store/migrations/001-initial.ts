@@ -138,6 +138,42 @@ CREATE TABLE outbox (
   body TEXT NOT NULL DEFAULT ''
 );
 
+-- Each tree is in the workspace's shadow git store.
+CREATE TABLE checkpoints (
+  id INTEGER PRIMARY KEY,
+  session_id TEXT NOT NULL REFERENCES sessions (id) ON DELETE CASCADE,
+  kind TEXT NOT NULL,
+  position INTEGER NOT NULL,
+  folder TEXT NOT NULL,
+  tree TEXT NOT NULL
+);
+CREATE INDEX checkpoints_by_session ON checkpoints (session_id, position);
+
+-- A rewind or revert whose files are not all written yet.
+CREATE TABLE restores (
+  session_id TEXT PRIMARY KEY REFERENCES sessions (id) ON DELETE CASCADE,
+  body TEXT NOT NULL
+);
+
+-- What the agent has yet to be told about its files.
+CREATE TABLE file_notes (
+  id INTEGER PRIMARY KEY,
+  session_id TEXT NOT NULL REFERENCES sessions (id) ON DELETE CASCADE,
+  body TEXT NOT NULL
+);
+
+CREATE TABLE seen_files (
+  session_id TEXT NOT NULL REFERENCES sessions (id) ON DELETE CASCADE,
+  path TEXT NOT NULL,
+  content TEXT NOT NULL,
+  PRIMARY KEY (session_id, path)
+) WITHOUT ROWID;
+
+CREATE TABLE worktrees (
+  path TEXT PRIMARY KEY,
+  body TEXT NOT NULL
+);
+
 CREATE TABLE key_values (
   key TEXT PRIMARY KEY,
   value TEXT NOT NULL

@@ -4,7 +4,7 @@ import type { Rule } from '../../../shared/approvals.ts'
 import type { Entry, NewEntry } from '../../../shared/entries.ts'
 import { UserError } from '../../../shared/errors.ts'
 import { isActive, type Transition, transition } from '../../../shared/session-state.ts'
-import type { QueuedMessage, Session, SessionOptions } from '../../../shared/session.ts'
+import type { QueuedMessage, Session, SessionOptions, Tally } from '../../../shared/session.ts'
 import type { SessionEvent, Update } from '../../../shared/transcript.ts'
 import { countEntry } from '../../agent/tally.ts'
 import type { Db } from '../sql.ts'
@@ -37,6 +37,8 @@ export interface Change {
   /** Running time to add. */
   elapsedMs?: number
   restartTurnCount?: boolean
+  /** What replaces the counts, where a rewind or a fork has cut the conversation short. */
+  tally?: Partial<Tally>
   /** The end of housekeeping, such as `/compact`, which is no news to anyone. */
   silent?: boolean
   /** The webhooks to tell of the run's end. */
@@ -95,11 +97,12 @@ function checkOwner({ state }: Session, { runId, entries = [] }: Change): void {
 function changed(before: Session, change: Change, entries: readonly Entry[]): Session {
   const { options, ...fields } = change.patch ?? {}
   const state = change.transition ? transition(before.state, change.transition) : before.state
-  const tally = entries.reduce(countEntry, {
+  const counted = entries.reduce(countEntry, {
     ...before.tally,
     runningMs: before.tally.runningMs + (change.elapsedMs ?? 0),
     promptTurns: change.restartTurnCount ? 0 : before.tally.promptTurns,
   })
+  const tally = { ...counted, ...change.tally }
   const session = { ...before, ...fields, options: { ...before.options, ...options }, state, tally }
   // The person's title stands, even against a model's that was already on its way.
   if (before.titleSource === 'person' && session.titleSource !== 'person') {

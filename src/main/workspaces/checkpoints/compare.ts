@@ -2,7 +2,7 @@
 
 import type { ChangeStatus } from '../../../shared/changes.ts'
 import { fieldsOf, type RawPath } from '../git/paths.ts'
-import { LEFT_OUT_MODE, type Shadow } from './shadow.ts'
+import { LEFT_OUT_MODE, NO_OBJECT, type Shadow } from './shadow.ts'
 
 export interface FileVersion {
   path: RawPath
@@ -28,6 +28,18 @@ export function statusOf({ before, after }: Change): ChangeStatus {
   if (!after) return 'deleted'
   return before.path === after.path ? 'modified' : 'renamed'
 }
+
+/** Both sides' modes and objects, which is all that a diff needs. */
+export const versionOf = ({ before, after }: Change): string =>
+  [before, after].flatMap((side) => [side?.mode ?? '000000', side?.id ?? NO_OBJECT]).join(':')
+
+export function changeOfVersion(version: string): Change {
+  const [oldMode, oldId, newMode, newId] = version.split(':')
+  return { path: '', before: sideOf('', oldMode, oldId), after: sideOf('', newMode, newId) }
+}
+
+const sideOf = (path: RawPath, mode = '', id = ''): FileVersion | null =>
+  id === NO_OBJECT ? null : { path, mode, id }
 
 const DIFF_TREE = ['diff-tree', '-r', '-z', '--ignore-submodules=none']
 
@@ -67,8 +79,6 @@ export async function compareInDetail(
 
 function readChanges(fields: ArrayIterator<string>, onOther?: (field: string) => void): Change[] {
   const changes: Change[] = []
-  const version = (path: RawPath, mode = '', id = '') =>
-    /^0+$/.test(mode) ? null : { path, mode, id }
   for (const field of fields) {
     if (!field.startsWith(':')) {
       onOther?.(field)
@@ -79,8 +89,8 @@ function readChanges(fields: ArrayIterator<string>, onOther?: (field: string) =>
     const path = status?.startsWith('R') ? (fields.next().value ?? '') : oldPath
     changes.push({
       path,
-      before: version(oldPath, oldMode, oldId),
-      after: version(path, newMode, newId),
+      before: sideOf(oldPath, oldMode, oldId),
+      after: sideOf(path, newMode, newId),
     })
   }
   return changes

@@ -21,12 +21,10 @@ export async function planRestore(
   covered: CoveredFolder,
   now: string,
   target: string,
-  includes: (path: RawPath) => boolean = () => true,
 ): Promise<RestorePlan> {
-  const all = await compare(covered.shadow, now, target)
-  const wanted = all.filter((change) => includes(change.path))
+  const wanted = await compare(covered.shadow, now, target)
   const absent = wanted.filter((change) => !change.after).map((change) => change.path)
-  const rulesDiffer = all.some((change) => isIgnoreFile(change.path))
+  const rulesDiffer = wanted.some((change) => isIgnoreFile(change.path))
   const unseenThen = new Set(rulesDiffer ? await ignoredAt(covered.shadow, target, absent) : [])
   const plan = await planChanges(
     covered,

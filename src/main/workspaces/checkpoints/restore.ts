@@ -6,7 +6,7 @@ import { onDisk, parentsOf, type RawPath } from '../git/paths.ts'
 import { readBlobs, withSizes } from './blobs.ts'
 import { type Change, compare, EXECUTABLE_MODE, type FileVersion, LINK_MODE } from './compare.ts'
 import { type CoveredFolder, RESTORE_TEMP_PREFIX } from './coverage.ts'
-import { planRestore } from './restore-plan.ts'
+import { planChanges } from './restore-plan.ts'
 import { digest } from './shadow.ts'
 import { snapshot } from './snapshot.ts'
 
@@ -25,22 +25,19 @@ export async function applyChanges(
 }
 
 /**
- * Takes the folder from `from` to `to`, leaving alone each file that is no longer as in `from`. So it
- * can be repeated after a crash, and spares what was edited in between.
+ * Applies changes that were planned when the folder was as in `from`, except to files that have
+ * changed since. So it can be repeated after a crash, and spares what was edited in between.
  */
 export async function restore(
   covered: CoveredFolder,
   from: string,
-  to: string,
-  spared: ReadonlySet<RawPath> = new Set(),
+  planned: readonly Change[],
 ): Promise<void> {
-  const now = await snapshot(covered)
-  const moved = new Set((await compare(covered.shadow, from, now)).map((change) => change.path))
-  const { changes } = await planRestore(
+  const since = await compare(covered.shadow, from, await snapshot(covered))
+  const moved = new Set(since.map((change) => change.path))
+  const { changes } = await planChanges(
     covered,
-    now,
-    to,
-    (path) => !moved.has(path) && !spared.has(path),
+    planned.filter((change) => !moved.has(change.path)),
   )
   await applyChanges(covered, changes)
 }

@@ -14,6 +14,7 @@ export interface Shadow {
 }
 
 export const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904'
+export const NO_OBJECT = '0'.repeat(40)
 
 /** The mode of a tree entry that stands for a file too large or unreadable to be stored. */
 export const LEFT_OUT_MODE = '160000'
@@ -63,7 +64,7 @@ export async function openShadow(path: string, env: NodeJS.ProcessEnv): Promise<
 async function create(path: string, env: NodeJS.ProcessEnv): Promise<void> {
   const draft = `${path}.${randomUUID()}`
   try {
-    for (const name of ['info', 'indexes', 'scratch']) {
+    for (const name of ['info', 'indexes']) {
       await mkdir(join(draft, name), { recursive: true, mode: 0o700 })
     }
     await shadowGit({ path: draft, env })(['init', '--quiet', '--bare', '--template='])
@@ -94,39 +95,12 @@ export async function withScratch<Result>(
 /** Removes the scratch folders of processes that were killed. */
 export async function sweepScratch(shadow: Shadow): Promise<void> {
   const scratch = join(shadow.path, 'scratch')
-  for (const name of await readdir(scratch)) {
+  for (const name of await readdir(scratch).catch(() => [])) {
     if (Date.now() - Number.parseInt(name) > ABANDONED_AFTER_MS)
       await removeAll(join(scratch, name))
   }
 }
 
-/**
- * Frees whatever none of `trees` holds. Objects younger than `grace` stay, since another process
- * may be about to record them.
- */
-export async function pruneShadow(
-  shadow: Shadow,
-  trees: readonly string[],
-  grace = '1.hour.ago',
-): Promise<void> {
-  const kept = new Set(trees)
-  await withScratch(shadow, async (scratch) => {
-    // A folder's index promises that its objects exist, so the next checkpoint would not store them again.
-    for (const name of await readdir(join(shadow.path, 'indexes'))) {
-      await removeAll(join(shadow.path, 'indexes', name))
-    }
-    const refs = [...kept].toSorted().map((tree) => `${tree} refs/checkpoints/${tree}\n`)
-    await writeFile(join(scratch, 'refs'), refs.join(''))
-    await rename(join(scratch, 'refs'), join(shadow.path, 'packed-refs'))
-  })
-  await shadow.git([
-    'repack',
-    '-A',
-    '-d',
-    '-q',
-    '-n',
-    '--no-write-bitmap-index',
-    `--unpack-unreachable=${grace}`,
-  ])
-  await shadow.git(['prune', `--expire=${grace}`])
-}
+/** Where the indexes of one folder are kept, one for each set of ignore rules. */
+export const indexFolder = (store: string, folder: string): string =>
+  join(store, 'indexes', digest(folder))

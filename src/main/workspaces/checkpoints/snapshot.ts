@@ -4,13 +4,21 @@
  */
 
 import { constants, type Stats } from 'node:fs'
-import { access, copyFile, link, rename, stat, utimes } from 'node:fs/promises'
+import { access, copyFile, link, mkdir, rename, stat, utimes } from 'node:fs/promises'
 import { join } from 'node:path'
 import { lookAt, mapInBatches } from '../files.ts'
 import { asInput, fieldsOf, onDisk, type RawPath, rawPath } from '../git/paths.ts'
 import { type Git, GitFailure, GitOverLimit } from '../git/run.ts'
 import { type CoveredFolder, TooLarge } from './coverage.ts'
-import { digest, EMPTY_TREE, LEFT_OUT_MODE, shadowGit, withScratch } from './shadow.ts'
+import {
+  digest,
+  EMPTY_TREE,
+  indexFolder,
+  LEFT_OUT_MODE,
+  NO_OBJECT,
+  shadowGit,
+  withScratch,
+} from './shadow.ts'
 
 const MB = 1024 * 1024
 
@@ -18,8 +26,6 @@ export const LIMITS = { fileBytes: 10 * MB, newFiles: 200_000, newBytes: 1024 * 
 
 /** From this many files on, one pack is much faster to write than a file for each object. */
 const PACK_FROM = 200
-
-const NO_OBJECT = '0'.repeat(40)
 
 interface Job extends CoveredFolder {
   git: Git
@@ -33,11 +39,9 @@ export async function snapshot(
   { signal, limits = LIMITS }: { signal?: AbortSignal; limits?: typeof LIMITS } = {},
 ): Promise<string> {
   const { shadow, folder, root, excludes, config } = covered
-  const shared = join(
-    shadow.path,
-    'indexes',
-    digest(JSON.stringify([folder, root, excludes, config])),
-  )
+  const indexes = indexFolder(shadow.path, folder)
+  const shared = join(indexes, digest(JSON.stringify([root, excludes, config])))
+  await mkdir(indexes, { recursive: true })
 
   const attempt = (reuseIndex: boolean) =>
     withScratch(shadow, async (scratch) => {
@@ -65,7 +69,7 @@ export async function snapshot(
 }
 
 /** Git tells which entries to distrust by the index's own time, so the copy has to keep it. */
-async function borrow(shared: string, index: string): Promise<boolean> {
+export async function borrow(shared: string, index: string): Promise<boolean> {
   try {
     await link(shared, index).catch(async () => {
       const { atime, mtime } = await stat(shared)

@@ -3,7 +3,7 @@
 import { mkdir } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
 import { setTimeout as delay } from 'node:timers/promises'
-import type { Worktree } from '../../../shared/changes.ts'
+import type { WorkAtRisk, Worktree } from '../../../shared/changes.ts'
 import { UserError } from '../../../shared/errors.ts'
 import { lookAt, removeAll } from '../files.ts'
 import {
@@ -108,10 +108,7 @@ async function countUnique(git: Git, revision: string, except?: string): Promise
 }
 
 /** What exists only in the worktree's folder: uncommitted files, and commits on no branch. */
-export async function workAtRisk(
-  worktree: Worktree,
-  env: NodeJS.ProcessEnv,
-): Promise<{ files: number; commits: number }> {
+export async function workAtRisk(worktree: Worktree, env: NodeJS.ProcessEnv): Promise<WorkAtRisk> {
   if (worktree.stage === 'checkout' || !(await lookAt(worktree.path)))
     return { files: 0, commits: 0 }
   const git = await guardedGit(worktree.path, env)

@@ -1,0 +1,95 @@
+/** Taking a session's checkpoints, and finding the one that belongs to an entry. */
+
+import type { Entry } from '../../../shared/entries.ts'
+import type { Session } from '../../../shared/session.ts'
+import type { Checkpoint } from '../../store/queries/checkpoints.ts'
+import { childEnvironment, withoutKeys } from '../../system/child-environment.ts'
+import { pathsChangedIn } from '../../workspaces/checkpoints/compare.ts'
+import { type CoveredFolder, coverFolder, TooLarge } from '../../workspaces/checkpoints/coverage.ts'
+import { snapshot } from '../../workspaces/checkpoints/snapshot.ts'
+import type { RawPath } from '../../workspaces/git/paths.ts'
+import { GitMissing } from '../../workspaces/git/run.ts'
+import type { Engine } from '../engine.ts'
+import { settingsOrDefaults } from '../settings.ts'
+import { fileWork } from './file-work.ts'
+
+/** How long a folder that was too large is not scanned again. */
+const REFUSAL_MS = 5 * 60_000
+
+const createRefusals = () => new Map<string, { error: TooLarge; until: number }>()
+
+export const loginEnvironment = (engine: Engine): Promise<NodeJS.ProcessEnv> =>
+  childEnvironment(engine.env, settingsOrDefaults(engine))
+
+export async function cover(
+  engine: Engine,
+  { workspace, folder }: Pick<Session, 'workspace' | 'folder'>,
+): Promise<CoveredFolder> {
+  const place = { home: engine.home, workspace, folder }
+  try {
+    return await coverFolder({ ...place, env: withoutKeys(engine.env, settingsOrDefaults(engine)) })
+  } catch (error) {
+    // The login shell is slow to ask, and only needed where git is on no other PATH.
+    if (error instanceof GitMissing)
+      return coverFolder({ ...place, env: await loginEnvironment(engine) })
+    throw error
+  }
+}
+
+/** The folder's files as they are now. */
+export async function currentTree(engine: Engine, covered: CoveredFolder): Promise<string> {
+  const refusals = engine.use(createRefusals)
+  const refusal = refusals.get(covered.folder)
+  if (refusal && refusal.until > Date.now()) throw refusal.error
+  try {
+    return await snapshot(covered, { signal: fileWork(engine).signal })
+  } catch (error) {
+    if (error instanceof TooLarge)
+      refusals.set(covered.folder, { error, until: Date.now() + REFUSAL_MS })
+    throw error
+  }
+}
+
+/** Those of the session's present folder: one from a removed worktree must never reach the user's checkout. */
+export async function checkpointsOf(
+  engine: Engine,
+  { id, folder }: Session,
+): Promise<Checkpoint[]> {
+  return (await engine.store.listCheckpoints(id)).filter(
+    (checkpoint) => checkpoint.folder === folder,
+  )
+}
+
+/** The checkpoint that shows the files as they were just before an entry, or the nearest there is. */
+export function checkpointBefore(
+  checkpoints: readonly Checkpoint[],
+  { kind, position }: Pick<Entry, 'kind' | 'position'>,
+): Checkpoint | undefined {
+  const own = kind === 'user' ? 'message' : kind === 'assistant' ? 'step' : null
+  return (
+    checkpoints.find((checkpoint) => checkpoint.position === position && checkpoint.kind === own) ??
+    checkpoints.findLast((checkpoint) => checkpoint.position < position) ??
+    checkpoints[0]
+  )
+}
+
+/** The paths that changed, since `from`, while neither a step nor a rewind was under way. */
+export function editedOutside(
+  { shadow }: CoveredFolder,
+  checkpoints: readonly Checkpoint[],
+  { from, now, running }: { from: Checkpoint; now: string; running: boolean },
+): Promise<Set<RawPath>> {
+  const since = checkpoints.filter(({ id }) => id >= from.id)
+  let stepOpen = false
+  const gaps = since.flatMap((start, at) => {
+    const end = since[at + 1]
+    // A revert can fall inside a step, and so can its own `settled`.
+    if (start.kind !== 'restore')
+      stepOpen = start.kind === 'step' || (stepOpen && since[at - 1]?.kind === 'restore')
+    const ours = end
+      ? end.kind === 'settled' || (end.kind === 'restore' && stepOpen)
+      : stepOpen && running
+    return ours ? [] : [[start.tree, end?.tree ?? now] as const]
+  })
+  return pathsChangedIn(shadow, gaps)
+}

@@ -1,0 +1,71 @@
+import { type KeyboardEvent, useState } from 'react'
+import { splitForEditing } from '../../../shared/editable-text.ts'
+import type { Entry, UserMessage } from '../../../shared/entries.ts'
+import { plural } from '../../../shared/text.ts'
+import { api } from '../../ipc/api.ts'
+import { Button } from '../../ui/button.tsx'
+import { Dialog } from '../../ui/dialog.tsx'
+import { TextArea } from '../../ui/fields.tsx'
+import { isKey } from '../../ui/keys.ts'
+import { Callout } from '../../ui/status.tsx'
+import styles from './rewind.module.css'
+import { RewoundFiles } from './rewound-files.tsx'
+import { useRewind } from './use-rewind.ts'
+
+interface EditDialogProps {
+  sessionId: string
+  entry: Entry<UserMessage>
+  onClose: () => void
+}
+
+export default function EditDialog({ sessionId, entry, onClose }: EditDialogProps) {
+  const { text: original, attachments } = splitForEditing(entry)
+  const [text, setText] = useState(original)
+  const rewind = useRewind(sessionId, { position: entry.position }, async (choice) => {
+    await api.editMessage(sessionId, entry.position, text, choice)
+    onClose()
+  })
+  const ready = rewind.ready && (text.trim() !== '' || attachments.length > 0)
+  function onKeyDown(event: KeyboardEvent) {
+    if (!isKey(event, 'Enter')) return
+    event.preventDefault()
+    if (ready) rewind.run()
+  }
+  return (
+    <Dialog
+      title="Edit and run again"
+      description="The conversation is rewound to this point, and goes on from your new words."
+      onClose={onClose}
+      actions={
+        <>
+          <Button onClick={onClose}>Cancel</Button>
+          <Button variant="primary" disabled={!ready} onClick={rewind.run}>
+            Rewind and run
+          </Button>
+        </>
+      }
+    >
+      <TextArea
+        className={styles.words}
+        aria-label="New wording"
+        value={text}
+        onChange={(event) => setText(event.target.value)}
+        onKeyDown={onKeyDown}
+      />
+      {attachments.length > 0 && (
+        <p className={styles.note}>With {plural(attachments.length, 'attachment')}, as before.</p>
+      )}
+      <label className={styles.choice}>
+        <input
+          type="checkbox"
+          checked={rewind.scope === 'both'}
+          disabled={rewind.noFiles}
+          onChange={(event) => rewind.setScope(event.target.checked ? 'both' : 'conversation')}
+        />
+        Rewind the files too
+      </label>
+      {rewind.files && <RewoundFiles {...rewind.files} />}
+      {rewind.problem && <Callout tone="danger">{rewind.problem}</Callout>}
+    </Dialog>
+  )
+}

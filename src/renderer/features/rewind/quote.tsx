@@ -1,0 +1,13 @@
+import { isToolUse, textOf } from '../../../shared/blocks.ts'
+import type { Entry } from '../../../shared/entries.ts'
+import { oneLine } from '../../../shared/text.ts'
+import styles from './rewind.module.css'
+
+/** Reminds the person which message a dialog is about. */
+export function Quote({ entry }: { entry: Entry }) {
+  const blocks =
+    entry.kind === 'user' ? entry.content : entry.kind === 'assistant' ? entry.blocks : []
+  const calls = [...blocks].filter(isToolUse).map((call) => call.name)
+  const text = oneLine(textOf(blocks) || calls.join(', '), 140)
+  return text && <blockquote className={styles.quote}>{text}</blockquote>
+}

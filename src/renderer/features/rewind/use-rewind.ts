@@ -1,0 +1,46 @@
+import { useState } from 'react'
+import type {
+  RewindChoice,
+  RewindPoint,
+  RewindPreview,
+  RewindScope,
+} from '../../../shared/changes.ts'
+import { isActive } from '../../../shared/session-state.ts'
+import { useAction } from '../../ipc/use-action.ts'
+import { useQuery } from '../../ipc/use-query.ts'
+import { useSession } from '../../stores/sessions.ts'
+
+/** What the rewind and edit dialogs share: the preview, the person's choices, and carrying them out. */
+export function useRewind(
+  sessionId: string,
+  point: RewindPoint,
+  carryOut: (choice: RewindChoice) => Promise<void>,
+) {
+  const session = useSession(sessionId)
+  const query = useQuery('previewRewind', [sessionId, point], { topics: ['files'], sessionId })
+  const [wanted, setScope] = useState<RewindScope>('position' in point ? 'both' : 'files')
+  const [keepEdited, onKeepEdited] = useState(false)
+  const preview: RewindPreview | undefined = query.error
+    ? { type: 'unavailable', reason: query.error }
+    : query.data
+  const noFiles = preview?.type === 'unavailable'
+  const scope = noFiles && 'position' in point ? 'conversation' : wanted
+  const version = preview?.type === 'files' ? preview.version : undefined
+
+  const action = useAction(() =>
+    carryOut({ scope, version, keepEdited }).catch((error: unknown) => {
+      query.reload()
+      throw error
+    }),
+  )
+  const running = session !== undefined && isActive(session.state)
+  return {
+    scope,
+    setScope,
+    noFiles,
+    files: (noFiles || scope !== 'conversation') && { preview, keepEdited, onKeepEdited },
+    ready: !running && !action.busy && (scope === 'conversation' || version !== undefined),
+    run: () => action.run(),
+    problem: running ? 'This session is running. Stop it or wait for it first.' : action.error,
+  }
+}

@@ -1,0 +1,43 @@
+import { lazy } from 'react'
+import type { Worktree } from '../../../shared/changes.ts'
+import { plural } from '../../../shared/text.ts'
+import { api } from '../../ipc/api.ts'
+import { showSession } from '../../stores/navigation.ts'
+import { confirm } from '../../ui/confirm.tsx'
+import { showOverlay } from '../../ui/overlays.tsx'
+import { toast } from '../../ui/toast.tsx'
+
+const CommitDialog = lazy(() => import('./commit-dialog.tsx'))
+
+export async function startInWorktree(workspace: string): Promise<void> {
+  showSession(await api.createWorktreeSession(workspace))
+}
+
+export const openCommit = (sessionId: string): void =>
+  showOverlay((close) => <CommitDialog sessionId={sessionId} merge={false} onClose={close} />)
+
+export const openMerge = (sessionId: string): void =>
+  showOverlay((close) => <CommitDialog sessionId={sessionId} merge onClose={close} />)
+
+export async function askToRemoveWorktree(sessionId: string, worktree: Worktree): Promise<void> {
+  const { files, commits } = await api.workAtRisk(sessionId)
+  const lost = [
+    files > 0 && `uncommitted changes to ${plural(files, 'file')}`,
+    commits > 0 && `${plural(commits, 'commit')} on no branch`,
+  ].filter(Boolean)
+  const force = lost.length > 0
+  const warning = force ? `You would lose ${lost.join(' and ')}.` : 'All of its work is committed.'
+  const agreed = await confirm({
+    title: 'Remove this worktree?',
+    message: `${warning} Its folder is deleted, ignored files included, and the session goes on in ${worktree.repository}. A branch with unmerged commits is kept.`,
+    action: force ? 'Remove and lose the work' : 'Remove',
+    danger: true,
+  })
+  if (!agreed) return
+  const branch = await api.removeWorktree(sessionId, { force })
+  toast(
+    branch
+      ? `Removed the worktree. Its unmerged commits stay on ${branch}.`
+      : 'Removed the worktree.',
+  )
+}

@@ -1,0 +1,110 @@
+import {
+  FolderGit2,
+  FolderOpen,
+  GitCommitHorizontal,
+  GitMerge,
+  RefreshCw,
+  Trash2,
+} from 'lucide-react'
+import type { FolderStatus } from '../../../shared/changes.ts'
+import type { Session } from '../../../shared/session.ts'
+import { plural } from '../../../shared/text.ts'
+import { api } from '../../ipc/api.ts'
+import { Button } from '../../ui/button.tsx'
+import { Callout } from '../../ui/status.tsx'
+import { showError } from '../../ui/toast.tsx'
+import { askToRemoveWorktree, openCommit, openMerge } from './actions.tsx'
+import styles from './worktrees.module.css'
+
+interface FolderDetailsProps {
+  session: Session
+  status: FolderStatus
+  onDone: () => void
+}
+
+export function FolderDetails({ session, status, onDone }: FolderDetailsProps) {
+  const { id } = session
+  const { checkout, worktree, setup } = status
+  const repository = checkout.type === 'repository' ? checkout : null
+  const broken = checkout.type === 'unavailable'
+  const actions = [
+    repository && {
+      label: 'Commit…',
+      icon: GitCommitHorizontal,
+      run: () => openCommit(id),
+      disabled: repository.total === 0,
+    },
+    repository &&
+      worktree && {
+        label: 'Merge…',
+        icon: GitMerge,
+        run: () => openMerge(id),
+        disabled: repository.total + repository.ahead === 0,
+      },
+    repository &&
+      !worktree && {
+        label: 'Move to a worktree',
+        icon: FolderGit2,
+        run: () => api.moveToWorktree(id),
+      },
+    worktree &&
+      (broken || setup?.failed) && {
+        label: broken ? 'Check it out again' : 'Run the set-up again',
+        icon: RefreshCw,
+        run: () => api.repairWorktree(id),
+      },
+    { label: 'Open the folder', icon: FolderOpen, run: () => api.revealFolder(id) },
+    worktree && {
+      label: 'Remove the worktree…',
+      icon: Trash2,
+      run: () => askToRemoveWorktree(id, worktree),
+    },
+  ].filter((action) => !!action)
+
+  return (
+    <div className={styles.details}>
+      <dl>
+        <dt>{worktree ? 'Worktree' : 'Folder'}</dt>
+        <dd>{session.folder}</dd>
+        {repository && (
+          <>
+            <dt>Branch</dt>
+            <dd>
+              {repository.branch ?? 'Detached HEAD'}
+              {!repository.hasCommits && ', no commits yet'}
+            </dd>
+          </>
+        )}
+        {repository && worktree?.base && (
+          <>
+            <dt>Base</dt>
+            <dd>
+              {worktree.base}
+              {repository.ahead > 0 && `, ${plural(repository.ahead, 'commit')} to merge`}
+            </dd>
+          </>
+        )}
+      </dl>
+      {checkout.type === 'plain' && (
+        <p>This folder has no git repository. Checkpoints and review work all the same.</p>
+      )}
+      {broken && <Callout tone="warning">{checkout.reason}</Callout>}
+      {setup?.output && <pre className={styles.output}>{setup.output}</pre>}
+      <div className={styles.actions}>
+        {actions.map(({ label, run, ...button }) => (
+          <Button
+            key={label}
+            variant="ghost"
+            onClick={() => {
+              onDone()
+              Promise.resolve(run()).catch(showError)
+            }}
+            {...button}
+          >
+            {label}
+          </Button>
+        ))}
+      </div>
+    </div>
+  )
+}
