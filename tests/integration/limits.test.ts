@@ -1,0 +1,56 @@
+import { expect, test } from 'vitest'
+import { raiseLimit } from '../../src/main/sessions/limits.ts'
+import { sessionControls, testEngine, testSession } from '../support/engine.ts'
+import { call, gate, usage } from '../support/vitest-stand-in.ts'
+
+const work = (_, index) => call('write_file', { path: `f${index}`, content: `${index}` })
+
+test('maxTurns pauses a prompt, and Resume starts a new count', async () => {
+  const { say, resume, server } = await testSession(work, { settings: { maxTurns: 2 } })
+  expect(await say('Go')).toMatchObject({ reason: 'max_turns', limit: 'maxTurns' })
+  expect(server.turns).toHaveLength(2)
+  await resume()
+  expect(server.turns).toHaveLength(4)
+  server.assertGrowth()
+})
+
+test('maxSessionTurns counts across prompts and restarts, until it is raised', async () => {
+  const { say, engine, home, server, id } = await testSession(() => 'Done.', { settings: { maxSessionTurns: 2 } })
+  await say('One')
+  await say('Two')
+  await engine.close()
+  const reopened = await testEngine({ home, env: server.env })
+  const again = sessionControls(reopened, id)
+  expect(await again.say('Three')).toMatchObject({ reason: 'max_turns', limit: 'maxSessionTurns' })
+  expect(await again.notices('max_session_turns')).toMatchObject([{ value: 2 }])
+  await raiseLimit(reopened, id, 'maxSessionTurns', 3)
+  expect(await again.resume()).toEqual({ status: 'idle' })
+  expect(server.turns.at(-1).lastText).toBe('Three')
+})
+
+test('sessionTimeoutSecs ends a reply that is under way, and the time stays spent', async () => {
+  const { say, resume, session, server } = await testSession(() => ['Slow', gate()], { settings: { sessionTimeoutSecs: 0.3 } })
+  expect(await say('Go')).toMatchObject({ reason: 'timeout' })
+  expect((await session()).tally.runningMs).toBeGreaterThanOrEqual(299)
+  const requests = server.turns.length
+  expect(await resume()).toMatchObject({ reason: 'timeout' })
+  expect(server.turns).toHaveLength(requests)
+})
+
+test('side requests count towards the cost limit, at the prices in the settings', async () => {
+  const prices = { 'claude-haiku-5-5': { input: 0, output: 1_000_000 } }
+  const { say, session } = await testSession(
+    { turn: () => 'Done.', title: [['A title', usage({ output_tokens: 5 })]] },
+    { settings: { maxSessionCostUsd: 4, prices } },
+  )
+  await say('One')
+  await expect.poll(async () => (await session()).tally.costUsd).toBeGreaterThan(5)
+  expect(await say('Two')).toMatchObject({ reason: 'budget' })
+})
+
+test('a cost limit on a model without a price says once that it cannot be enforced', async () => {
+  const { say, notices } = await testSession(() => 'Done.', { settings: { maxSessionCostUsd: 1, model: 'local-model' } })
+  await say('One')
+  await say('Two')
+  expect(await notices('warning')).toMatchObject([{ message: expect.stringContaining('cannot be enforced') }])
+})

@@ -1,0 +1,56 @@
+import { expect, test } from 'vitest'
+import { send, stop } from '../../src/main/sessions/commands.ts'
+import { editQueued, removeQueued, reorderQueue, sendQueuedNow } from '../../src/main/sessions/queue.ts'
+import { message, testEngine, testSession } from '../support/engine.ts'
+import { call, gate } from '../support/vitest-stand-in.ts'
+
+/** A session whose first reply is held, and which then goes on with `rest`. */
+async function busy(...rest) {
+  const held = gate()
+  const session = await testSession((_, index) => (index === 0 ? ['Working', held, ...rest] : 'Done.'))
+  await session.start('First')
+  await held.reached
+  const queue = () => session.engine.store.listQueue(session.id)
+  const said = () => session.server.turns.map(({ lastText }) => lastText)
+  return { ...session, held, queue, said }
+}
+
+test('queued messages are edited, reordered and removed, and go one by one after the run', async () => {
+  const { start, engine, id, queue, held, settled, said } = await busy()
+  for (const text of ['a', 'b', 'c']) expect(await start(text)).toBe('queued')
+  const [a, b, c] = await queue()
+  await editQueued(engine, id, a.id, { content: message('A').content })
+  await removeQueued(engine, id, b.id)
+  await reorderQueue(engine, id, [c.id, a.id])
+  held.release()
+  await settled()
+  expect(said()).toEqual(['First', 'c', 'A'])
+  expect(await queue()).toEqual([])
+})
+
+test('a message for the next step follows the tool results', async () => {
+  const { start, held, settled, server } = await busy(call('glob', { pattern: '*' }))
+  await start('Also this', { delivery: 'next_step' })
+  held.release()
+  await settled()
+  expect(server.turns).toHaveLength(2)
+  expect(server.turns[1].body.messages.at(-1).content.map(({ type }) => type)).toEqual(['tool_result', 'text'])
+})
+
+test('a message that interrupts cuts the reply short, also from another process', async () => {
+  const { home, id, settled, said } = await busy()
+  await send(await testEngine({ home }), id, message('Wait'), { delivery: 'interrupt' })
+  expect(await settled()).toEqual({ status: 'idle' })
+  expect(said()).toEqual(['First', 'Wait'])
+})
+
+test('Stop does not fire the queue, and a message in it can still be sent', async () => {
+  const { start, engine, id, settled, queue, said } = await busy()
+  await start('Later')
+  await stop(engine, id)
+  expect(await settled()).toMatchObject({ reason: 'interrupted' })
+  expect(said()).toEqual(['First'])
+  await sendQueuedNow(engine, id, (await queue())[0].id)
+  await settled()
+  expect(said()).toEqual(['First', 'Later'])
+})
