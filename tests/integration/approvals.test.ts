@@ -19,21 +19,30 @@ async function asking(script, { approve = 'ask', files } = {}) {
 }
 
 test('a command waits for approval, also through a restart, and then runs once', async () => {
-  const { say, engine, home, server, id, folder, exists } = await asking([bash('echo ran >> log'), 'Done.'])
+  const { say, engine, home, server, id, folder, exists } = await asking([
+    bash('echo ran >> log'),
+    'Done.',
+  ])
   const { ask, callId } = await say('Go')
   expect(ask.preview).toEqual({ type: 'command', text: 'echo ran >> log' })
   await engine.close()
   expect(exists('log')).toBe(false)
 
   const reopened = await testEngine({ home, env: server.env })
-  const answers = await Promise.allSettled([1, 2].map(() => answer(reopened, id, callId, { type: 'once' })))
+  const answers = await Promise.allSettled(
+    [1, 2].map(() => answer(reopened, id, callId, { type: 'once' })),
+  )
   expect(answers.map(({ status }) => status)).toEqual(['fulfilled', 'rejected'])
   expect(await sessionControls(reopened, id).settled()).toEqual({ status: 'idle' })
   expect(readFileSync(join(folder, 'log'), 'utf8')).toBe('ran\n')
 })
 
 test('"always" covers that kind of command, and not one chained to it', async () => {
-  const { say, reply } = await asking([bash('git status'), bash('git status'), bash('git status; rm x')])
+  const { say, reply } = await asking([
+    bash('git status'),
+    bash('git status'),
+    bash('git status; rm x'),
+  ])
   await say('Go')
   expect((await reply({ type: 'always' })).ask.preview.text).toBe('git status; rm x')
 })
@@ -42,13 +51,19 @@ test('the model is told why a call was denied', async () => {
   const { say, reply, server, exists } = await asking([bash('touch made'), 'Understood.'])
   await say('Go')
   await reply({ type: 'deny', reason: 'Not on a Friday' })
-  expect(server.turns[1].results).toMatchObject([{ isError: true, text: expect.stringContaining('Not on a Friday') }])
+  expect(server.turns[1].results).toMatchObject([
+    { isError: true, text: expect.stringContaining('Not on a Friday') },
+  ])
   expect(exists('made')).toBe(false)
 })
 
 test('an edit shows its diff, and is refused if the file changes while it waits', async () => {
   const { say, reply, server, folder } = await asking(
-    [call('read_file', { path: 'a' }), call('edit_file', { path: 'a', old: 'one', new: 'two' }), 'Oh.'],
+    [
+      call('read_file', { path: 'a' }),
+      call('edit_file', { path: 'a', old: 'one', new: 'two' }),
+      'Oh.',
+    ],
     { files: { a: 'one\n' } },
   )
   expect((await say('Go')).ask.preview.text).toMatch(/-one\n\+two/)
@@ -60,14 +75,19 @@ test('an edit shows its diff, and is refused if the file changes while it waits'
 
 test('under "edits" a write runs, and one through a link out of the workspace asks', async () => {
   const write = (path) => call('write_file', { path, content: 'x' })
-  const { say, folder, exists } = await asking([[write('inside'), write('link/outside')]], { approve: 'edits' })
+  const { say, folder, exists } = await asking([[write('inside'), write('link/outside')]], {
+    approve: 'edits',
+  })
   symlinkSync(tempFolder(), join(folder, 'link'))
   expect(await say('Go')).toMatchObject({ reason: 'approval' })
   expect([exists('inside'), exists('link/outside')]).toEqual([true, false])
 })
 
 test('Stop gives up the call that waits', async () => {
-  const { say, engine, id, settled, resume, server, exists } = await asking([bash('touch made'), 'Fine.'])
+  const { say, engine, id, settled, resume, server, exists } = await asking([
+    bash('touch made'),
+    'Fine.',
+  ])
   await say('Go')
   await stop(engine, id)
   expect(await settled()).toMatchObject({ reason: 'interrupted' })
@@ -80,7 +100,10 @@ test('a new message takes the place of an answer', async () => {
   const { say, server } = await asking([bash('touch made'), 'Fine.'])
   await say('Go')
   await say('Do something else')
-  expect(server.turns[1]).toMatchObject({ results: [{ text: expect.stringMatching(/^Not run/) }], lastText: 'Do something else' })
+  expect(server.turns[1]).toMatchObject({
+    results: [{ text: expect.stringMatching(/^Not run/) }],
+    lastText: 'Do something else',
+  })
 })
 
 test('Resume under a looser mode runs the call that waited', async () => {

@@ -11,7 +11,11 @@ async function withServer(script, options) {
 }
 
 const proseOf = ({ messages }) =>
-  messages.filter(({ role }) => role === 'assistant').flatMap(({ parts }) => parts.filter(({ type }) => type === 'text')).map(({ text }) => text).join('')
+  messages
+    .filter(({ role }) => role === 'assistant')
+    .flatMap(({ parts }) => parts.filter(({ type }) => type === 'text'))
+    .map(({ text }) => text)
+    .join('')
 
 test('a run killed in the middle of a reply keeps every printed word, and resumes', async () => {
   const { server, start, reprise, exported, folder, home } = await withServer(
@@ -30,11 +34,16 @@ test('a run killed in the middle of a reply keeps every printed word, and resume
   await run.ended
   const [{ type, id }] = run.events
   expect(type).toBe('session')
-  expect(run.events.map((event) => event.type)).toEqual(expect.arrayContaining(['thinking', 'tool_call', 'tool_result', 'usage']))
+  expect(run.events.map((event) => event.type)).toEqual(
+    expect.arrayContaining(['thinking', 'tool_call', 'tool_result', 'usage']),
+  )
 
   const afterKill = await exported(id)
   expect(afterKill).toMatchObject({ id, status: 'paused' })
-  expect(afterKill.messages.at(-1)).toMatchObject({ partial: true, parts: [{ type: 'text', text: 'The sum is right' }] })
+  expect(afterKill.messages.at(-1)).toMatchObject({
+    partial: true,
+    parts: [{ type: 'text', text: 'The sum is right' }],
+  })
 
   const resumed = await reprise('resume', '--last', '--json')
   expect(resumed.status).toBe(0)
@@ -43,10 +52,17 @@ test('a run killed in the middle of a reply keeps every printed word, and resume
   expect(readFileSync(join(folder, 'runs'), 'utf8')).toBe('4\n')
   server.assertGrowth()
 
-  expect(JSON.parse((await reprise('list', '--json')).stdout)).toMatchObject([{ id, status: 'idle' }])
-  expect((await reprise('export', id, '--format', 'markdown')).stdout).toContain('## Assistant (partial)\n\nThe sum is right')
-  const stored = readdirSync(home, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile())
-  for (const file of stored) expect(readFileSync(join(file.parentPath, file.name), 'latin1')).not.toContain(STAND_IN_KEY)
+  expect(JSON.parse((await reprise('list', '--json')).stdout)).toMatchObject([
+    { id, status: 'idle' },
+  ])
+  expect((await reprise('export', id, '--format', 'markdown')).stdout).toContain(
+    '## Assistant (partial)\n\nThe sum is right',
+  )
+  const stored = readdirSync(home, { recursive: true, withFileTypes: true }).filter((entry) =>
+    entry.isFile(),
+  )
+  for (const file of stored)
+    expect(readFileSync(join(file.parentPath, file.name), 'latin1')).not.toContain(STAND_IN_KEY)
 })
 
 test('Ctrl+C stops cleanly, and prints the command that resumes', async () => {
@@ -65,7 +81,10 @@ test('two processes that resume at once give one run and one clear message', asy
   await reprise('run', 'Go')
   const both = [start(['resume', '--last']), start(['resume', '--last'])]
   const loser = await Promise.race(both.map(({ ended }) => ended))
-  expect(loser).toMatchObject({ status: 2, stderr: expect.stringContaining('already running in another') })
+  expect(loser).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('already running in another'),
+  })
   await held.reached
   held.release()
   expect((await both.find((run) => run !== loser).ended).status).toBe(0)
@@ -73,7 +92,10 @@ test('two processes that resume at once give one run and one clear message', asy
 })
 
 test('without a terminal an approval pauses, and a looser mode goes on', async () => {
-  const { reprise, folder } = await withServer([call('bash', { command: 'echo ran > log' }), 'Done.'])
+  const { reprise, folder } = await withServer([
+    call('bash', { command: 'echo ran > log' }),
+    'Done.',
+  ])
   const paused = await reprise('run', 'Go', '--json')
   expect(paused.status).toBe(3)
   expect(paused.events.at(-1)).toMatchObject({ type: 'done', reason: 'approval' })
@@ -83,13 +105,24 @@ test('without a terminal an approval pauses, and a looser mode goes on', async (
 
 test('at a terminal it asks, and shows control characters as text', async () => {
   const bash = (command) => call('bash', { command })
-  const { environment, folder, server } = await withServer([['\u001b]0;title\u0007', bash('echo one > log')], bash('rm log'), 'Done.'])
-  const terminal = spawnTerminal(process.execPath, [BIN, 'run', 'Go'], { cwd: folder, env: environment })
+  const { environment, folder, server } = await withServer([
+    ['\u001b]0;title\u0007', bash('echo one > log')],
+    bash('rm log'),
+    'Done.',
+  ])
+  const terminal = spawnTerminal(process.execPath, [BIN, 'run', 'Go'], {
+    cwd: folder,
+    env: environment,
+  })
   onTestFinished(() => terminal.kill('SIGKILL'))
   let screen = ''
   terminal.onData((text) => (screen += text))
   const exited = new Promise((resolve) => terminal.onExit(resolve))
-  for (const [prompt, typed] of [[/echo one > log[^]*\[n\]o\?/, 'y'], [/rm log[^]*\[n\]o\?/, 'n'], [/why \(optional\)/, 'Keep it']]) {
+  for (const [prompt, typed] of [
+    [/echo one > log[^]*\[n\]o\?/, 'y'],
+    [/rm log[^]*\[n\]o\?/, 'n'],
+    [/why \(optional\)/, 'Keep it'],
+  ]) {
     await expect.poll(() => screen).toMatch(prompt)
     terminal.write(`${typed}\r`)
   }
@@ -117,9 +150,15 @@ test('the demo needs no key, says that it is scripted, and really mends the test
 
 test('doctor passes a sound set-up, and says how to mend a wrong key', async () => {
   const { reprise, start } = await withServer([])
-  expect(await reprise('doctor')).toMatchObject({ status: 0, stdout: expect.not.stringContaining('FAIL') })
+  expect(await reprise('doctor')).toMatchObject({
+    status: 0,
+    stdout: expect.not.stringContaining('FAIL'),
+  })
   const wrong = await start(['doctor'], { env: { ANTHROPIC_API_KEY: 'wrong' } }).ended
-  expect(wrong).toMatchObject({ status: 1, stdout: expect.stringMatching(/FAIL +Endpoint.*ANTHROPIC_API_KEY/) })
+  expect(wrong).toMatchObject({
+    status: 1,
+    stdout: expect.stringMatching(/FAIL +Endpoint.*ANTHROPIC_API_KEY/),
+  })
 })
 
 describe('bad input gets one sentence and no stack trace', () => {
@@ -134,19 +173,31 @@ describe('bad input gets one sentence and no stack trace', () => {
     [['export', 'f00'], /no session "f00"/],
   ])('%j', async ([args, cause]) => {
     const { status, stderr } = await testCli().reprise(...args)
-    expect({ status, lines: stderr.trim().split('\n') }).toEqual({ status: 2, lines: [expect.stringMatching(cause)] })
+    expect({ status, lines: stderr.trim().split('\n') }).toEqual({
+      status: 2,
+      lines: [expect.stringMatching(cause)],
+    })
   })
 
   test('broken settings are named by key and line, and left as they are', async () => {
     const { reprise, home } = testCli()
     const text = '{\n  "maxTurns": "many"\n}'
     writeFileSync(join(home, 'settings.json'), text)
-    expect(await reprise('run', 'Go')).toMatchObject({ status: 2, stderr: expect.stringMatching(/2.*maxTurns|maxTurns.*2/) })
+    expect(await reprise('run', 'Go')).toMatchObject({
+      status: 2,
+      stderr: expect.stringMatching(/2.*maxTurns|maxTurns.*2/),
+    })
     expect(readFileSync(join(home, 'settings.json'), 'utf8')).toBe(text)
   })
 
   test.for([
-    ['no key', { ANTHROPIC_API_KEY: '', ANTHROPIC_BASE_URL: '' }, [], 2, /no API key.*ANTHROPIC_API_KEY/],
+    [
+      'no key',
+      { ANTHROPIC_API_KEY: '', ANTHROPIC_BASE_URL: '' },
+      [],
+      2,
+      /no API key.*ANTHROPIC_API_KEY/,
+    ],
     ['a wrong key', { ANTHROPIC_API_KEY: 'wrong' }, [], 1, /ANTHROPIC_API_KEY/],
     ['an unknown model', {}, ['--model', 'claude-nonesuch'], 1, /claude-nonesuch/],
   ])('with %s the prompt is kept for a resume', async ([, env, flags, expected, cause]) => {

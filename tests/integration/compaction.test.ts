@@ -4,7 +4,12 @@ import sharp from 'sharp'
 import { expect, test } from 'vitest'
 import { updateSession } from '../../src/main/sessions/catalogue.ts'
 import { stop } from '../../src/main/sessions/commands.ts'
-import { compact, editSummary, nextRequest, undoCompaction } from '../../src/main/sessions/history-edits.ts'
+import {
+  compact,
+  editSummary,
+  nextRequest,
+  undoCompaction,
+} from '../../src/main/sessions/history-edits.ts'
 import { testSession } from '../support/engine.ts'
 import { call, gate, httpError, think } from '../support/vitest-stand-in.ts'
 
@@ -12,16 +17,24 @@ const WINDOW = 16_000
 const SUMMARY = 'Goal: finish the task.'
 
 const prose = (seed, words) =>
-  Array.from({ length: words }, (_, n) => ((seed + 1) * 7919 + n * n * 104_729).toString(36) + (n % 12 ? ' ' : '\n')).join('')
-const filesOf = (count, words) => Object.fromEntries(Array.from({ length: count }, (_, n) => [`f${n}`, prose(n, words)]))
+  Array.from(
+    { length: words },
+    (_, n) => ((seed + 1) * 7919 + n * n * 104_729).toString(36) + (n % 12 ? ' ' : '\n'),
+  ).join('')
+const filesOf = (count, words) =>
+  Object.fromEntries(Array.from({ length: count }, (_, n) => [`f${n}`, prose(n, words)]))
 const readUpTo = (count) => (_, index) =>
   index < count ? [think(`Step ${index}.`), call('read_file', { path: `f${index}` })] : 'Done.'
 const sent = ({ body }) => JSON.stringify(body.messages)
-const statuses = async ({ notices }) => (await notices('chat_compressed')).map(({ status }) => status)
+const statuses = async ({ notices }) =>
+  (await notices('chat_compressed')).map(({ status }) => status)
 
 /** Three prompts with long replies, and a way to compact them by hand. */
 async function talked(summary) {
-  const session = await testSession({ turn: (_, index) => [think('Hm.'), `Reply ${index} ${prose(index, 300)}`], summary })
+  const session = await testSession({
+    turn: (_, index) => [think('Hm.'), `Reply ${index} ${prose(index, 300)}`],
+    summary,
+  })
   for (const text of ['First wish', 'Second wish', 'Third wish']) await session.say(text)
   const { engine, id, settled } = session
   return {
@@ -38,10 +51,13 @@ test('a session ten times its window runs to its end, with its instruction word 
     server: { contextWindow: WINDOW },
   })
   expect(await session.say('Propose only, change nothing')).toEqual({ status: 'idle' })
-  const read = session.server.turns.flatMap(({ results }) => results).reduce((sum, { text }) => sum + text.length / 4, 0)
+  const read = session.server.turns
+    .flatMap(({ results }) => results)
+    .reduce((sum, { text }) => sum + text.length / 4, 0)
   expect(read).toBeGreaterThan(WINDOW * 10)
   expect(new Set(await statuses(session))).toEqual(new Set(['compressed']))
-  for (const turn of session.server.turns) expect(sent(turn)).toContain('Propose only, change nothing')
+  for (const turn of session.server.turns)
+    expect(sent(turn)).toContain('Propose only, change nothing')
   for (const { tokensBefore, tokensAfter } of await session.notices('chat_compressed')) {
     expect(tokensAfter).toBeLessThan(tokensBefore)
   }
@@ -50,7 +66,8 @@ test('a session ten times its window runs to its end, with its instruction word 
 test('a history over a window that nobody knew of is summarised in pieces', async () => {
   const options = { contextWindow: 1e6, allowRefusals: /prompt is too long/ }
   let window = Infinity
-  const tooLong = ({ tokens }) => tokens > window && httpError(400, `prompt is too long: ${tokens} tokens > ${window} maximum`)
+  const tooLong = ({ tokens }) =>
+    tokens > window && httpError(400, `prompt is too long: ${tokens} tokens > ${window} maximum`)
   const session = await testSession(
     {
       turn: (request, index) => tooLong(request) || readUpTo(20)(request, index),
@@ -124,13 +141,22 @@ test('Stop ends a compaction, and changes nothing', async () => {
 test.for([
   ['every summary fails', { contextWindow: 8000 }, () => httpError(400, 'No.')],
   ['the tools alone are over the threshold', { contextWindow: 1000 }, () => SUMMARY],
-])('when %s it stops, names what fills the window, and does not start over', async ([, settings, summary]) => {
-  const session = await testSession({ turn: readUpTo(12), summary }, { files: filesOf(12, 600), settings })
-  expect(await session.say('Go')).toMatchObject({ reason: 'error', message: expect.stringContaining('tool schemas') })
-  expect(await statuses(session)).toHaveLength(3)
-  expect(await session.resume()).toEqual({ status: 'idle' })
-  expect(await statuses(session)).toHaveLength(3)
-})
+])(
+  'when %s it stops, names what fills the window, and does not start over',
+  async ([, settings, summary]) => {
+    const session = await testSession(
+      { turn: readUpTo(12), summary },
+      { files: filesOf(12, 600), settings },
+    )
+    expect(await session.say('Go')).toMatchObject({
+      reason: 'error',
+      message: expect.stringContaining('tool schemas'),
+    })
+    expect(await statuses(session)).toHaveLength(3)
+    expect(await session.resume()).toEqual({ status: 'idle' })
+    expect(await statuses(session)).toHaveLength(3)
+  },
+)
 
 test('the oldest of many images become placeholders, in batches, and all stay stored', async () => {
   const look = (_, index) => (index < 60 ? call('read_file', { path: `${index}.png` }) : 'Done.')

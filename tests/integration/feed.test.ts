@@ -10,7 +10,9 @@ function follow(engine, id) {
   const follower = { transcript: undefined }
   const unsubscribe = subscribe(engine, id, (message) => {
     follower.transcript =
-      message.type === 'snapshot' ? message.transcript : follower.transcript && applyUpdate(follower.transcript, message.update)
+      message.type === 'snapshot'
+        ? message.transcript
+        : follower.transcript && applyUpdate(follower.transcript, message.update)
   })
   onTestFinished(unsubscribe)
   return follower
@@ -27,13 +29,16 @@ test('subscribers that join at any moment, in either process, end with what is s
   const followers = [follow(engine, id), follow(other, id)]
   engine.onCommit(() => followers.length < 30 && followers.push(follow(engine, id)))
   await start('Go')
-  await expect.poll(() => followers[1].transcript?.live.reply?.blocks[0]?.block.text).toMatch(/ten$/)
+  await expect
+    .poll(() => followers[1].transcript?.live.reply?.blocks[0]?.block.text)
+    .toMatch(/ten$/)
   await updateSession(other, id, { title: 'Renamed elsewhere' })
   held.release()
   await settled()
   const stored = await engine.store.snapshot(id)
   expect(stored.session.title).toBe('Renamed elsewhere')
-  for (const follower of followers) await expect.poll(() => follower.transcript).toEqual(await engine.store.snapshot(id))
+  for (const follower of followers)
+    await expect.poll(() => follower.transcript).toEqual(await engine.store.snapshot(id))
 })
 
 test('half a surrogate pair in each of two commits comes back whole', async () => {

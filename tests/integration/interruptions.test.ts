@@ -9,7 +9,10 @@ import { call, gate, httpError, redacted, think } from '../support/vitest-stand-
 const STOPPED = { status: 'paused', reason: 'interrupted', cause: 'stop' }
 
 const outline = ({ body }) =>
-  body.messages.map(({ role, content }) => `${role}: ${content.map((block) => block.text ?? block.type).join(' | ')}`)
+  body.messages.map(
+    ({ role, content }) =>
+      `${role}: ${content.map((block) => block.text ?? block.type).join(' | ')}`,
+  )
 
 /** Starts a prompt, and stops it once the journal holds `words`. */
 async function stopAfter(words, { start, live, engine, id, settled }) {
@@ -37,14 +40,20 @@ test('Stop keeps the words as a partial reply, and Resume sends the sentinel', a
     'user: More',
   ])
   session.server.assertGrowth()
-  expect(JSON.stringify((await session.entries()).filter(({ kind }) => kind !== 'setup'))).not.toContain('[CONTINUE]')
+  expect(
+    JSON.stringify((await session.entries()).filter(({ kind }) => kind !== 'setup')),
+  ).not.toContain('[CONTINUE]')
 })
 
 test("after a partial reply the person's own message is the signal", async () => {
   const session = await testSession([['Half a', gate()], 'Fine.'])
   await stopAfter('Half a', session)
   await session.say('No, the other way')
-  expect(outline(session.server.turns[1])).toEqual(['user: Go', 'assistant: Half a', 'user: No, the other way'])
+  expect(outline(session.server.turns[1])).toEqual([
+    'user: Go',
+    'assistant: Half a',
+    'user: No, the other way',
+  ])
 })
 
 test('Resume after a whole reply ends on the sentinel', async () => {
@@ -81,21 +90,34 @@ test('Stop straight after sending ends the run during its start', async () => {
 
 test('a call whose input was still streaming is neither run nor sent', async () => {
   const json = '{"path":"a.txt","content":"half"}'
-  const session = await testSession([['Writing.', call('write_file', {}, { json, open: true }), gate()], 'Done.'])
+  const session = await testSession([
+    ['Writing.', call('write_file', {}, { json, open: true }), gate()],
+    'Done.',
+  ])
   await stopAfter('half', session)
   await session.resume()
   expect(existsSync(join(session.folder, 'a.txt'))).toBe(false)
-  expect(outline(session.server.turns[1])).toEqual(['user: Go', 'assistant: Writing.', 'user: [CONTINUE]'])
+  expect(outline(session.server.turns[1])).toEqual([
+    'user: Go',
+    'assistant: Writing.',
+    'user: [CONTINUE]',
+  ])
 })
 
 test('Stop during the second of three calls answers all three, and reruns none', async () => {
   const bash = (command) => call('bash', { command })
   const session = await testSession([
-    [bash('echo one >> log'), bash('echo two >> log; echo under way; sleep 600'), bash('echo three >> log')],
+    [
+      bash('echo one >> log'),
+      bash('echo two >> log; echo under way; sleep 600'),
+      bash('echo three >> log'),
+    ],
     'Checked.',
   ])
   await session.start('Go')
-  await expect.poll(async () => JSON.stringify((await session.live()).output)).toContain('under way')
+  await expect
+    .poll(async () => JSON.stringify((await session.live()).output))
+    .toContain('under way')
   await stop(session.engine, session.id)
   await session.settled()
   await session.say('go on')
@@ -110,7 +132,9 @@ test('Stop during the second of three calls answers all three, and reruns none',
 })
 
 test('Stop ends the wait for a retry', async () => {
-  const session = await testSession([httpError(429, 'Slow down', { headers: { 'retry-after': '600' } })])
+  const session = await testSession([
+    httpError(429, 'Slow down', { headers: { 'retry-after': '600' } }),
+  ])
   await session.start('Go')
   await expect.poll(() => session.notices('retry')).toHaveLength(1)
   await stop(session.engine, session.id)
@@ -118,13 +142,25 @@ test('Stop ends the wait for a retry', async () => {
 })
 
 test('thinking of every kind goes back as it came, after a restart', async () => {
-  const first = [think('Signed.'), redacted(), think(''), 'Reading.', call('glob', { pattern: '*' })]
+  const first = [
+    think('Signed.'),
+    redacted(),
+    think(''),
+    'Reading.',
+    call('glob', { pattern: '*' }),
+  ]
   const { say, engine, home, server, id, entries } = await testSession([first, 'Done.', 'Again.'])
   await say('Go')
   const stored = (await entries()).find(({ kind }) => kind === 'assistant').blocks
   await engine.close()
   await sessionControls(await testEngine({ home, env: server.env }), id).say('More')
-  expect(stored.map(({ type }) => type)).toEqual(['thinking', 'redacted_thinking', 'thinking', 'text', 'tool_use'])
+  expect(stored.map(({ type }) => type)).toEqual([
+    'thinking',
+    'redacted_thinking',
+    'thinking',
+    'text',
+    'tool_use',
+  ])
   expect(server.turns[2].body.messages[1].content).toEqual(stored)
   server.assertGrowth()
 })

@@ -15,7 +15,9 @@ test('maxTurns pauses a prompt, and Resume starts a new count', async () => {
 })
 
 test('maxSessionTurns counts across prompts and restarts, until it is raised', async () => {
-  const { say, engine, home, server, id } = await testSession(() => 'Done.', { settings: { maxSessionTurns: 2 } })
+  const { say, engine, home, server, id } = await testSession(() => 'Done.', {
+    settings: { maxSessionTurns: 2 },
+  })
   await say('One')
   await say('Two')
   await engine.close()
@@ -29,7 +31,9 @@ test('maxSessionTurns counts across prompts and restarts, until it is raised', a
 })
 
 test('sessionTimeoutSecs ends a reply that is under way, and the time stays spent', async () => {
-  const { say, resume, session, server } = await testSession(() => ['Slow', gate()], { settings: { sessionTimeoutSecs: 0.3 } })
+  const { say, resume, session, server } = await testSession(() => ['Slow', gate()], {
+    settings: { sessionTimeoutSecs: 0.3 },
+  })
   expect(await say('Go')).toMatchObject({ reason: 'timeout' })
   expect((await session()).tally.runningMs).toBeGreaterThanOrEqual(299)
   const requests = server.turns.length
@@ -49,8 +53,12 @@ test('side requests count towards the cost limit, at the prices in the settings'
 })
 
 test('a cost limit on a model without a price says once that it cannot be enforced', async () => {
-  const { say, notices } = await testSession(() => 'Done.', { settings: { maxSessionCostUsd: 1, model: 'local-model' } })
+  const { say, notices } = await testSession(() => 'Done.', {
+    settings: { maxSessionCostUsd: 1, model: 'local-model' },
+  })
   await say('One')
   await say('Two')
-  expect(await notices('warning')).toMatchObject([{ message: expect.stringContaining('cannot be enforced') }])
+  expect(await notices('warning')).toMatchObject([
+    { message: expect.stringContaining('cannot be enforced') },
+  ])
 })

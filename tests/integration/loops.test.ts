@@ -4,14 +4,17 @@ import { call, gate, httpError } from '../support/vitest-stand-in.ts'
 
 const files = { a: 'alpha', b: 'beta' }
 const cycle = (_, index) => call('read_file', { path: index % 2 ? 'a' : 'b' })
-const actions = async (session) => (await session.notices('loop_detected')).map(({ action }) => action)
+const actions = async (session) =>
+  (await session.notices('loop_detected')).map(({ action }) => action)
 
 test('a cycle of two calls gets one nudge, and is paused within 24 requests', async () => {
   const session = await testSession(cycle, { files })
   expect(await session.say('Go')).toMatchObject({ reason: 'loop', evidence: { kind: 'calls' } })
   expect(await actions(session)).toEqual(['nudged', 'paused'])
   expect(session.server.turns.length).toBeLessThanOrEqual(24)
-  expect(session.server.turns.filter(({ lastText }) => lastText.includes('repeating'))).toHaveLength(1)
+  expect(
+    session.server.turns.filter(({ lastText }) => lastText.includes('repeating')),
+  ).toHaveLength(1)
   session.server.assertGrowth()
 
   await session.say('Try once more')
@@ -25,13 +28,16 @@ test('a restart in the middle of a loop resets nothing', async () => {
   const held = gate()
   const cutAt = unbroken.server.turns.length - 3
   const { start, engine, home, server, id } = await testSession(
-    (request, index) => (index === cutAt ? held : cycle(request, index > cutAt ? index - 1 : index)),
+    (request, index) =>
+      index === cutAt ? held : cycle(request, index > cutAt ? index - 1 : index),
     { files },
   )
   await start('Go')
   await held.reached
   await engine.close()
-  expect(await sessionControls(await testEngine({ home, env: server.env }), id).resume()).toMatchObject({ reason: 'loop' })
+  expect(
+    await sessionControls(await testEngine({ home, env: server.env }), id).resume(),
+  ).toMatchObject({ reason: 'loop' })
   expect(server.turns).toHaveLength(unbroken.server.turns.length + 1)
 })
 
@@ -45,7 +51,9 @@ test('a chant is cut while it streams, and its words are kept', async () => {
 
 test('twenty rounds of polling that advances finish', async () => {
   const poll = call('bash', { command: 'echo x >> done; echo "built $(wc -l < done) of 20"' })
-  const session = await testSession((_, index) => (index < 20 ? ['Checking again.', poll] : 'Built.'))
+  const session = await testSession((_, index) =>
+    index < 20 ? ['Checking again.', poll] : 'Built.',
+  )
   expect(await session.say('Go')).toEqual({ status: 'idle' })
   expect(await actions(session)).toEqual([])
 })
@@ -53,7 +61,10 @@ test('twenty rounds of polling that advances finish', async () => {
 test.for([{ settings: { loopDetection: false } }, { options: { loopDetection: false } }])(
   'it can be turned off: %j',
   async (off) => {
-    const session = await testSession((request, index) => (index < 24 ? cycle(request, index) : 'Done.'), { files, ...off })
+    const session = await testSession(
+      (request, index) => (index < 24 ? cycle(request, index) : 'Done.'),
+      { files, ...off },
+    )
     expect(await session.say('Go')).toEqual({ status: 'idle' })
     expect(await actions(session)).toEqual([])
   },
@@ -67,12 +78,18 @@ test("a model's judgement starts at turn 30, and comes sooner the more it suspec
     { turn: readEach, 'loop-check': () => '{"confidence":1,"reason":"It reads without a plan."}' },
     { files: manyFiles },
   )
-  expect(await session.say('Go')).toMatchObject({ reason: 'loop', evidence: { sample: 'It reads without a plan.' } })
+  expect(await session.say('Go')).toMatchObject({
+    reason: 'loop',
+    evidence: { sample: 'It reads without a plan.' },
+  })
   expect((await session.notices('loop_check')).map(({ turn }) => turn)).toEqual([30, 35])
 })
 
 test('a judgement that fails or cannot be read changes nothing', async () => {
-  const session = await testSession({ turn: readEach, 'loop-check': [httpError(500), 'Hard to say.'] }, { files: manyFiles })
+  const session = await testSession(
+    { turn: readEach, 'loop-check': [httpError(500), 'Hard to say.'] },
+    { files: manyFiles },
+  )
   expect(await session.say('Go')).toEqual({ status: 'idle' })
   expect(session.server.requestsFor('loop-check')).toHaveLength(2)
 })

@@ -15,7 +15,11 @@ async function overloaded(replies, settings) {
     ({ body }) => (body.model === FALLBACK ? replies.shift() : isDown ? OVERLOADED : 'Back.'),
     { settings: { fallbackModel: FALLBACK, ...settings } },
   )
-  return { ...session, recover: () => (isDown = false), made: () => existsSync(join(session.folder, 'made')) }
+  return {
+    ...session,
+    recover: () => (isDown = false),
+    made: () => existsSync(join(session.folder, 'made')),
+  }
 }
 
 const WORK = call('write_file', { path: 'made', content: '' })
@@ -57,9 +61,12 @@ test('continueOnFallback lets it carry on', async () => {
 
 test('a switch of provider makes the history valid there, and back again', async () => {
   const local = await standIn([[think('Mine.'), 'From local.']], { key: null, secret: 'another' })
-  const { say, engine, id, server, notices } = await testSession([[think('Hm.'), 'First.'], 'Third.'], {
-    settings: { providers: { local: { baseUrl: local.url } } },
-  })
+  const { say, engine, id, server, notices } = await testSession(
+    [[think('Hm.'), 'First.'], 'Third.'],
+    {
+      settings: { providers: { local: { baseUrl: local.url } } },
+    },
+  )
   await say('One')
   await switchModel(engine, id, { model: 'small', provider: 'local' })
   expect(await say('Two')).toEqual({ status: 'idle' })
@@ -72,7 +79,9 @@ test('a switch of provider makes the history valid there, and back again', async
 
 test('a switch that fails leaves the old model in place', async () => {
   const { engine, id, session } = await testSession([])
-  await expect(switchModel(engine, id, { model: 'x', provider: 'nowhere' })).rejects.toThrow('nowhere')
+  await expect(switchModel(engine, id, { model: 'x', provider: 'nowhere' })).rejects.toThrow(
+    'nowhere',
+  )
   expect((await session()).options).toMatchObject({ model: PICKED, provider: null })
 })
 
@@ -80,6 +89,7 @@ test('debug logs requests, replies and decisions, without the key', async () => 
   const { say, home } = await overloaded(['The reply.'], { debug: true })
   await say(`My key is ${STAND_IN_KEY}`)
   const log = readFileSync(join(home, 'logs', 'debug.log'), 'utf8')
-  for (const part of ['"request"', 'My key is [redacted]', 'The reply.', 'model_switched']) expect(log).toContain(part)
+  for (const part of ['"request"', 'My key is [redacted]', 'The reply.', 'model_switched'])
+    expect(log).toContain(part)
   expect(log).not.toContain(STAND_IN_KEY)
 })

@@ -6,7 +6,10 @@ const EARLY = "Next I'll update the tests."
 const MODEL = '{"next_speaker":"model"}'
 
 test('a reply that stopped early is told to continue, in a stored message that counts as a turn', async () => {
-  const { say, server, entries, session } = await testSession({ turn: [EARLY, 'Done.'], 'next-speaker': [MODEL] })
+  const { say, server, entries, session } = await testSession({
+    turn: [EARLY, 'Done.'],
+    'next-speaker': [MODEL],
+  })
   await say('Go')
   expect(server.turns[1].lastText).toBe('Please continue.')
   expect(await entries()).toContainEqual(expect.objectContaining({ origin: 'nudge' }))
@@ -14,11 +17,14 @@ test('a reply that stopped early is told to continue, in a stored message that c
   expect(server.requestsFor('next-speaker')).toHaveLength(1)
 })
 
-test.for(['{"next_speaker":"user"}', 'Who knows.', httpError(500)])('the run ends on the answer %j', async (answer) => {
-  const { say, server } = await testSession({ turn: [EARLY], 'next-speaker': [answer] })
-  expect(await say('Go')).toEqual({ status: 'idle' })
-  expect(server.requestsFor('next-speaker')).toHaveLength(1)
-})
+test.for(['{"next_speaker":"user"}', 'Who knows.', httpError(500)])(
+  'the run ends on the answer %j',
+  async (answer) => {
+    const { say, server } = await testSession({ turn: [EARLY], 'next-speaker': [answer] })
+    expect(await say('Go')).toEqual({ status: 'idle' })
+    expect(server.requestsFor('next-speaker')).toHaveLength(1)
+  },
+)
 
 test('skipNextSpeakerCheck asks nobody', async () => {
   const { say, server } = await testSession([EARLY], { settings: { skipNextSpeakerCheck: true } })

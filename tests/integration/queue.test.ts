@@ -1,15 +1,22 @@
 import { expect, test } from 'vitest'
 import { send, stop } from '../../src/main/sessions/commands.ts'
-import { editQueued, removeQueued, reorderQueue, sendQueuedNow } from '../../src/main/sessions/queue.ts'
+import {
+  editQueued,
+  removeQueued,
+  reorderQueue,
+  sendQueuedNow,
+} from '../../src/main/sessions/queue.ts'
 import { message, testEngine, testSession } from '../support/engine.ts'
 import { call, gate } from '../support/vitest-stand-in.ts'
 
 /** A session whose first reply is held, and which then goes on with `rest`. */
 async function busy(...rest) {
   const held = gate()
-  const session = await testSession((_, index) => (index === 0 ? ['Working', held, ...rest] : 'Done.'))
+  const session = await testSession((_, index) =>
+    index === 0 ? ['Working', held, ...rest] : 'Done.',
+  )
   await session.start('First')
-  await held.reached
+  await expect.poll(async () => JSON.stringify(await session.live())).toContain('Working')
   const queue = () => session.engine.store.listQueue(session.id)
   const said = () => session.server.turns.map(({ lastText }) => lastText)
   return { ...session, held, queue, said }
@@ -34,7 +41,10 @@ test('a message for the next step follows the tool results', async () => {
   held.release()
   await settled()
   expect(server.turns).toHaveLength(2)
-  expect(server.turns[1].body.messages.at(-1).content.map(({ type }) => type)).toEqual(['tool_result', 'text'])
+  expect(server.turns[1].body.messages.at(-1).content.map(({ type }) => type)).toEqual([
+    'tool_result',
+    'text',
+  ])
 })
 
 test('a message that interrupts cuts the reply short, also from another process', async () => {

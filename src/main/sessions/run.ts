@@ -5,6 +5,7 @@ import type { Session } from '../../shared/session.ts'
 import type { Settings } from '../../shared/settings.ts'
 import type { History } from '../agent/history.ts'
 import type { Change } from '../store/queries/changes.ts'
+import { logDebug } from './debug.ts'
 import type { Engine } from './engine.ts'
 import { Halt } from './halt.ts'
 
@@ -65,7 +66,11 @@ export async function withRun<Result>(
     async commit(change) {
       const elapsedMs = change.entries ? takeElapsedMs() : 0
       const { events } = await engine.commit(sessionId, { ...change, runId: id, elapsedMs })
-      for (const event of events) if (event.type === 'entry') history.push(event.entry)
+      for (const event of events) {
+        if (event.type !== 'entry') continue
+        history.push(event.entry)
+        logDebug(run, 'entry', event.entry)
+      }
     },
     async append(...entries) {
       if (entries.length > 0) await run.commit({ entries })
