@@ -11,6 +11,7 @@ export default defineConfig({
           cli: 'src/main/cli/index.ts',
           'program-worker': 'src/main/prompts/programs/program-worker.ts',
           'watchdog-worker': 'src/main/prompts/programs/watchdog-worker.ts',
+          'backup-worker': 'src/main/store/backup-worker.ts',
           'store-worker': 'src/main/store/store-worker.ts',
         },
         // One flat folder, so that a module finds a worker's entry beside itself.

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { ModelFault } from '../../src/main/agent/model.ts'
-import { ask, providerFor, userSays } from '../support/provider.ts'
+import { ask, providerFor } from '../support/provider.ts'
 import {
   block,
   bytes,
@@ -75,18 +75,6 @@ describe('deltas', () => {
   test('never close a call that the server calls incomplete', async () => {
     const { blocks } = await replyTo(call('bash', { command: 'ls' }, { incomplete: true }))
     expect(blocks[0].closed).toBe(false)
-  })
-
-  test('give a call a new id where its own is taken or would be refused', async () => {
-    const messages = [
-      userSays('Go'),
-      { role: 'assistant', content: [{ type: 'tool_use', id: 'old', name: 'a', input: {} }] },
-      { role: 'user', content: [{ type: 'tool_result', tool_use_id: 'old', content: [] }] },
-    ]
-    const reply = ['new', 'new', 'old', 'functions.a:0', ''].map((id) => call('a', {}, { id }))
-    const ids = (await replyTo(reply, { messages })).blocks.map(({ block }) => block.id)
-    expect(ids[0]).toBe('new')
-    expect(new Set(ids.filter((id) => /^[\w-]+$/.test(id) && id !== 'old')).size).toBe(5)
   })
 
   test("carry a refusal's category", async () => {

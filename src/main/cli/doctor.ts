@@ -12,6 +12,8 @@ import { createLocalRuntime } from '../workspaces/local-runtime.ts'
 import type { Runtime } from '../workspaces/runtime.ts'
 import { EXIT } from './exit-status.ts'
 import { inert, print } from './terminal.ts'
+import { databasePath } from '../store/database.ts'
+import { markSuspect } from '../store/health.ts'
 import { withEngine } from './with-engine.ts'
 
 const TOOL_TIMEOUT_MS = 30_000
@@ -63,7 +65,10 @@ export async function doctorCommand(): Promise<number> {
 const checkDatabase = () =>
   withEngine(async ({ store, home }) => {
     const damage = await store.findDamage()
-    if (damage) throw new UserError(`${damage}: restore a copy from the backups in ${home}.`)
+    if (damage) {
+      markSuspect(databasePath(home))
+      throw new UserError(`${damage}: quit Reprise everywhere, and its next start repairs this.`)
+    }
     return `sound, with ${plural((await store.listSessions()).length, 'session')}`
   })
 

@@ -2,6 +2,7 @@ import { app, type BrowserWindow, Menu, nativeTheme, powerMonitor } from 'electr
 import * as z from 'zod'
 import { messageOf } from '../../shared/errors.ts'
 import { interruptAll, resumeAll } from '../sessions/commands.ts'
+import { reportDamage } from '../sessions/damage-report.ts'
 import { type Engine, openEngine } from '../sessions/engine.ts'
 import { handlers } from './handlers/index.ts'
 import { harden } from './hardening.ts'
@@ -49,6 +50,7 @@ export async function startDesktop(home: string, folder: string | null): Promise
 async function start(engine: Engine, first: BrowserWindow, folder: string | null): Promise<Engine> {
   const windows = engine.use(createWindows)
   const alert = (error: unknown) => engine.emit({ type: 'alert', message: messageOf(error) })
+  await reportDamage(engine).catch(alert)
   await windows.restore(first, folder)
   watchSettings(engine)
   app.on('activate', () => void windows.bringForward(null))

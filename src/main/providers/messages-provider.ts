@@ -89,7 +89,7 @@ async function attempt(
     watchdog.refresh()
     const end = await readEvents(response, {
       onBytes: () => watchdog.refresh(),
-      onEvent: replyDecoder(request.messages, emit),
+      onEvent: replyDecoder(emit),
     })
     signal.throwIfAborted()
     return end

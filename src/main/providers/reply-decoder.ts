@@ -3,11 +3,10 @@
  * they run for every token.
  */
 
-import { randomUUID } from 'node:crypto'
-import { isToolUse, type OpaqueBlock, type ReplyBlock } from '../../shared/blocks.ts'
+import type { OpaqueBlock, ReplyBlock } from '../../shared/blocks.ts'
 import type { ReplyDelta } from '../../shared/deltas.ts'
 import type { Usage } from '../../shared/usage.ts'
-import { ModelFault, type ReplyEnd, type RequestMessage } from '../agent/model.ts'
+import { ModelFault, type ReplyEnd } from '../agent/model.ts'
 
 type Fields = Record<string, unknown>
 
@@ -37,27 +36,16 @@ const CLOSED_SHAPES = ['text', 'thinking', 'tool_use']
 
 /** Gives a function that takes each event in turn, and returns the reply's end at the last. */
 export function replyDecoder(
-  messages: RequestMessage[],
   emit: (delta: ReplyDelta) => void,
 ): (event: Fields) => ReplyEnd | undefined {
   const blockTypes = new Map<number, string>()
-  let callIds: Set<string> | undefined
   let started = false
   let end: ReplyEnd = { stopReason: 'end_turn' }
 
   function open(index: number, block: unknown) {
     const checked = checkedBlock(block)
     blockTypes.set(index, checked.type)
-    emit({ type: 'block', index, block: isToolUse(checked) ? withUsableId(checked) : checked })
-  }
-
-  /** Some servers number their calls afresh in each reply, or use characters that others refuse. */
-  function withUsableId<Call extends { id: string }>(call: Call): Call {
-    callIds ??= callIdsIn(messages)
-    const isUsable = /^[\w-]+$/.test(call.id) && !callIds.has(call.id)
-    const id = isUsable ? call.id : `call_${randomUUID().replaceAll('-', '')}`
-    callIds.add(id)
-    return { ...call, id }
+    emit({ type: 'block', index, block: checked })
   }
 
   function extend(event: Fields) {
@@ -135,13 +123,6 @@ function checkedBlock(value: unknown): ReplyBlock {
   if (type !== 'tool_use') return block
   if (typeof block.name !== 'string' || !block.name) throw malformed('a tool call without a name')
   return { ...block, id: stringOr(block.id, ''), input: block.input ?? {} }
-}
-
-function callIdsIn(messages: RequestMessage[]): Set<string> {
-  const blocks = messages.flatMap((message) =>
-    message.role === 'assistant' ? message.content : [],
-  )
-  return new Set(blocks.filter(isToolUse).map((call) => call.id))
 }
 
 function endOf({ stop_reason: stopReason, stop_details: details }: Fields): ReplyEnd | undefined {

@@ -7,7 +7,7 @@ import { basename, resolve } from 'node:path'
 import { codeOf, UserError } from '../../shared/errors.ts'
 import type { Session, SessionOptions, Workspace } from '../../shared/session.ts'
 import { oneLine, plural } from '../../shared/text.ts'
-import { EMPTY_TALLY } from '../agent/tally.ts'
+import { newSession } from '../store/new-session.ts'
 import type { SessionPatch } from '../store/queries/changes.ts'
 import { outputFolderOf } from '../tools/context.ts'
 import { activeRuns } from './active-runs.ts'
@@ -60,34 +60,13 @@ export async function createSession(
 ): Promise<Session> {
   const { path } = await addWorkspace(engine, folder)
   const settings = settingsOrDefaults(engine)
-  const now = Date.now()
-  const session: Session = {
-    id: randomBytes(6).toString('hex'),
-    workspace: path,
-    folder: path,
-    title: '',
-    titleSource: 'prompt',
-    state: { status: 'idle' },
-    activity: '',
-    options: {
-      model: settings.model,
-      provider: settings.provider ?? null,
-      effort: settings.effort ?? null,
-      approve: settings.approve,
-      loopDetection: true,
-      limits: {},
-      fallbackFrom: null,
-      program: null,
-      shareEditor: true,
-      ...options,
-    },
-    tally: EMPTY_TALLY,
-    pinned: [],
-    archived: false,
-    unread: false,
-    createdAt: now,
-    updatedAt: now,
-  }
+  const session = newSession(randomBytes(6).toString('hex'), path, {
+    model: settings.model,
+    provider: settings.provider ?? null,
+    effort: settings.effort ?? null,
+    approve: settings.approve,
+    ...options,
+  })
   await engine.store.insertSession(session)
   engine.emit({ type: 'session', session })
   return session

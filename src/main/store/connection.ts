@@ -1,6 +1,6 @@
 import { type Call, failed, type Outcome, runBatch } from './batch.ts'
-import { openDatabase, openForScans } from './database.ts'
-import type { Db } from './sql.ts'
+import { type OpenDatabase, openDatabase, openForScans } from './database.ts'
+import { DAMAGE, markSuspect } from './health.ts'
 
 export interface Target {
   home: string
@@ -15,18 +15,23 @@ export interface Connection {
 
 /** SQLite on the calling thread. The database opens with the first batch. */
 export function connectDirectly({ home, forScans }: Target): Connection {
-  let db: Db | undefined
+  let open: OpenDatabase | undefined
   return {
     async run(calls) {
       try {
-        db ??= forScans ? openForScans(home) : openDatabase(home)
+        open ??= forScans ? openForScans(home) : await openDatabase(home)
       } catch (error) {
         return calls.map(() => failed(error))
       }
-      return runBatch(db, calls)
+      const outcomes = runBatch(open.db, calls)
+      if (outcomes.some(metDamage)) markSuspect(open.db.name)
+      return outcomes
     },
     async close() {
-      db?.close()
+      await open?.close()
     },
   }
 }
+
+const metDamage = (outcome: Outcome) =>
+  'failure' in outcome && DAMAGE.test(outcome.failure.code ?? '')

@@ -8,16 +8,23 @@ export interface FileLock {
   release(): void
 }
 
+const TAKE = {
+  // IMMEDIATE has exactly one winner, where two racing EXCLUSIVEs can both lose.
+  single: 'BEGIN IMMEDIATE',
+  shared: 'BEGIN; SELECT count(*) FROM sqlite_master',
+  /** Unlike `single`, this also shuts out those who share. */
+  exclusive: 'BEGIN EXCLUSIVE',
+}
+
 /**
  * Takes a lock that the operating system releases when the process dies, on every platform: a
- * write transaction on an empty SQLite file. Null if it is held, also by this process.
+ * transaction on an empty SQLite file. Null if it is held, also by this process.
  */
-export function tryLock(path: string): FileLock | null {
+export function tryLock(path: string, mode: keyof typeof TAKE = 'single'): FileLock | null {
   mkdirSync(dirname(path), { recursive: true })
   const db = new Database(path, { timeout: 0 })
   try {
-    // IMMEDIATE has exactly one winner, where two racing EXCLUSIVEs can both lose.
-    db.exec('PRAGMA journal_mode = MEMORY; BEGIN IMMEDIATE')
+    db.exec(`PRAGMA journal_mode = MEMORY; ${TAKE[mode]}`)
     return { release: () => void db.close() }
   } catch (error) {
     db.close()

@@ -1,5 +1,6 @@
 import * as changes from './queries/changes.ts'
 import * as checkpoints from './queries/checkpoints.ts'
+import * as damageReport from './queries/damage-report.ts'
 import * as clips from './queries/clips.ts'
 import * as draftParts from './queries/draft-parts.ts'
 import * as drafts from './queries/drafts.ts'
@@ -22,6 +23,7 @@ import * as worktrees from './queries/worktrees.ts'
 
 export const reads = {
   ...checkpoints.reads,
+  ...damageReport.reads,
   ...clips.reads,
   ...drafts.reads,
   ...entries.reads,
@@ -41,6 +43,7 @@ export const reads = {
 export const writes = {
   ...changes.writes,
   ...checkpoints.writes,
+  ...damageReport.writes,
   ...clips.writes,
   ...draftParts.writes,
   ...drafts.writes,

@@ -14,4 +14,10 @@ export function sql<Row = unknown>(db: Db, source: string): Statement<unknown[],
 }
 
 /** Reads a JSON column. Only this store writes them, so their shape is not checked again. */
-export const fromJson = <Value>(json: string): Value => JSON.parse(json) as Value
+export function fromJson<Value>(json: string): Value {
+  try {
+    return JSON.parse(json) as Value
+  } catch {
+    throw Object.assign(new Error('A stored value is unreadable'), { code: 'SQLITE_CORRUPT' })
+  }
+}
