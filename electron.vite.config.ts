@@ -1,9 +1,11 @@
 import react from '@vitejs/plugin-react'
 import { defineConfig } from 'electron-vite'
+import { onnxRuntimeFiles } from './scripts/onnx-runtime-files.ts'
 import { contract } from './src/shared/contract/index.ts'
 
 export default defineConfig({
   main: {
+    plugins: [onnxRuntimeFiles],
     build: {
       rolldownOptions: {
         input: {
@@ -12,6 +14,7 @@ export default defineConfig({
           'program-worker': 'src/main/prompts/programs/program-worker.ts',
           'watchdog-worker': 'src/main/prompts/programs/watchdog-worker.ts',
           'backup-worker': 'src/main/store/backup-worker.ts',
+          'whisper-worker': 'src/main/voice/whisper-worker.ts',
           'store-worker': 'src/main/store/store-worker.ts',
         },
         // One flat folder, so that a module finds a worker's entry beside itself.

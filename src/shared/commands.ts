@@ -28,6 +28,8 @@ const commands = {
   toggleInspector: { label: 'Toggle inspector', menu: 'view', keys: 'Mod+I' },
 
   focusComposer: { label: 'Write a message', menu: 'session', keys: 'Mod+L' },
+  toggleBuffer: { label: 'Toggle the buffer', menu: 'session', keys: 'Mod+Shift+B' },
+  record: { label: 'Record or finish a voice note', menu: 'session', keys: 'Mod+Shift+M' },
   stop: { label: 'Stop', menu: 'session', keys: 'Mod+.' },
   resume: { label: 'Resume', menu: 'session', keys: 'Mod+R' },
   resumeAll: { label: 'Resume all', menu: 'session', keys: 'Mod+Shift+R' },

@@ -1,6 +1,8 @@
 /** What a session holds that has not been sent yet. */
 
+import { textOf } from './blocks.ts'
 import type { Part } from './parts.ts'
+import type { OutgoingMessage } from './session.ts'
 
 export interface DraftPart {
   part: Part
@@ -67,3 +69,21 @@ export function partsToSend(parts: readonly DraftPart[], buffering: boolean): Pa
 
 /** The words of a part that the person can edit. */
 export const wordsOf = (part: Part): string => (part.type === 'image' ? part.caption : part.text)
+
+export interface LiveDraft extends Draft {
+  /** By clip, for those being transcribed. Unlike the rest it is not stored, and ends with the app. */
+  progress: Record<string, TranscriptionProgress>
+}
+
+/** What can be completed after `@` or `/`. */
+export interface Suggestion {
+  value: string
+  description?: string
+}
+
+/** A message of plain text has no parts of its own, and counts as one. */
+export const partsOfQueued = ({ id, content, parts }: OutgoingMessage): Part[] =>
+  parts ?? [{ id, type: 'text', text: textOf(content) }]
+
+export const withWords = (part: Part, words: string): Part =>
+  part.type === 'image' ? { ...part, caption: words } : { ...part, text: words }

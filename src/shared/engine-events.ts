@@ -2,7 +2,15 @@ import type { RunEnd } from './session-state.ts'
 import type { Session } from './session.ts'
 
 /** Data that is read again when it changes, rather than followed change by change. */
-export type Topic = 'workspaces' | 'settings' | 'drafts' | 'jobs' | 'mcp' | 'files' | 'webhooks'
+export type Topic =
+  | 'workspaces'
+  | 'settings'
+  | 'drafts'
+  | 'templates'
+  | 'jobs'
+  | 'mcp'
+  | 'files'
+  | 'webhooks'
 
 /** What the engine tells every window, beside the feeds of the sessions that each one follows. */
 export type EngineEvent =

@@ -17,7 +17,7 @@ export const textTokens = (text: string): number =>
 
 const sum = (counts: readonly number[]) => counts.reduce((total, count) => total + count, 0)
 
-function blockTokens(block: RequestMessage['content'][number] | ReplyBlock): number {
+export function blockTokens(block: RequestMessage['content'][number] | ReplyBlock): number {
   if (isText(block)) return textTokens(block.text)
   if (isThinking(block)) return textTokens(block.thinking)
   if (isImage(block)) return Math.ceil((block.width * block.height) / PIXELS_PER_TOKEN)

@@ -4,6 +4,7 @@ import { messageOf } from '../../shared/errors.ts'
 import { interruptAll, resumeAll } from '../sessions/commands.ts'
 import { reportDamage } from '../sessions/damage-report.ts'
 import { type Engine, openEngine } from '../sessions/engine.ts'
+import { createFileSweeper } from '../sessions/unused-files.ts'
 import { handlers } from './handlers/index.ts'
 import { harden } from './hardening.ts'
 import { answerCalls } from './ipc.ts'
@@ -53,6 +54,7 @@ async function start(engine: Engine, first: BrowserWindow, folder: string | null
   await reportDamage(engine).catch(alert)
   await windows.restore(first, folder)
   watchSettings(engine)
+  engine.use(createFileSweeper)
   app.on('activate', () => void windows.bringForward(null))
   powerMonitor.on('suspend', () => void interruptAll(engine, 'sleep').catch(alert))
   if (viewSettings(engine.home, engine.env).settings.resumeOnStart) resumeAll(engine).catch(alert)

@@ -10,7 +10,7 @@ import type { Part } from '../../shared/parts.ts'
 import { oneLine } from '../../shared/text.ts'
 import { decodeText } from '../system/text-files.ts'
 import { storeImage } from './images.ts'
-import { isPdf, sniffAudio, sniffImage } from './sniff.ts'
+import { isPdf, sniffAudio, sniffImage } from '../../shared/sniff.ts'
 
 const MAX_NAME_LENGTH = 200
 const IMAGE_NAME = /\.(png|jpe?g|gif|webp|tiff?|bmp|avif|heic)$/i

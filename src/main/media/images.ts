@@ -6,9 +6,7 @@ import { UserError } from '../../shared/errors.ts'
 import { base64Length, INPUT_LIMITS, megabytes } from '../../shared/input-limits.ts'
 import { bitmapSize, decodeBitmap } from './bitmap.ts'
 import { storeFile } from './files.ts'
-import { sniffImage, type ImageFormat } from './sniff.ts'
-
-export { sniffImage }
+import { sniffImage, type ImageFormat } from '../../shared/sniff.ts'
 
 /** The API's limit once a request holds more than twenty images. */
 const MAX_SIDE = 2000

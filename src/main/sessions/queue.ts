@@ -17,7 +17,7 @@ function changeQueue(
   })
 }
 
-function waiting(queue: readonly QueuedMessage[], id: string): QueuedMessage {
+export function waiting(queue: readonly QueuedMessage[], id: string): QueuedMessage {
   const message = queue.find((queued) => queued.id === id)
   if (!message) throw new UserError('That message is no longer queued: it was sent or removed.')
   return message

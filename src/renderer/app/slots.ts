@@ -5,15 +5,13 @@ import { type ComponentType, lazy } from 'react'
 import { TranscriptView } from '../features/transcript/transcript-view.tsx'
 import { startInWorktree } from '../features/worktrees/actions.tsx'
 import { FolderHeader } from '../features/worktrees/folder-header.tsx'
+import { Composer } from '../features/composer/composer.tsx'
 import type { Screen } from '../stores/navigation.ts'
 
 type SessionView = ComponentType<{ sessionId: string }>
 
 /** The conversation, top to bottom, in a flex column. Each is mounted anew for each session. */
-export const CONVERSATION: SessionView[] = [
-  TranscriptView,
-  // The composer.
-]
+export const CONVERSATION: SessionView[] = [TranscriptView, Composer]
 
 /** Beside the session's title. */
 export const HEADER_ITEMS: SessionView[] = [FolderHeader]
@@ -42,6 +40,11 @@ export const SETTINGS_SECTIONS: { id: string; label: string; View: ComponentType
     id: 'agent',
     label: 'Agent',
     View: lazy(() => import('../features/settings/agent-settings.tsx')),
+  },
+  {
+    id: 'voice',
+    label: 'Voice',
+    View: lazy(() => import('../features/composer/voice/voice-settings.tsx')),
   },
 ]
 

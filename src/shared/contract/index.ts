@@ -6,20 +6,24 @@
 import type { EngineEvent } from '../engine-events.ts'
 import type { InputOf, ResultOf } from './call.ts'
 import { changeCalls } from './changes.ts'
+import { draftCalls } from './drafts.ts'
 import { historyCalls, type HistoryPushes } from './history.ts'
 import { modelCalls } from './models.ts'
 import { runCalls } from './runs.ts'
 import { sessionCalls } from './sessions.ts'
 import { settingsCalls } from './settings.ts'
+import { voiceCalls } from './voice.ts'
 import { windowCalls, type WindowPushes } from './windows.ts'
 
 export const contract = {
   ...changeCalls,
+  ...draftCalls,
   ...historyCalls,
   ...modelCalls,
   ...runCalls,
   ...sessionCalls,
   ...settingsCalls,
+  ...voiceCalls,
   ...windowCalls,
 }
 

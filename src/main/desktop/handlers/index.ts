@@ -1,19 +1,23 @@
 import type { Contract } from '../../../shared/contract/index.ts'
 import type { Handlers } from '../handler.ts'
 import { changeHandlers } from './changes.ts'
+import { draftHandlers } from './drafts.ts'
 import { historyHandlers } from './history.ts'
 import { modelHandlers } from './models.ts'
 import { runHandlers } from './runs.ts'
 import { sessionHandlers } from './sessions.ts'
 import { settingsHandlers } from './settings.ts'
+import { voiceHandlers } from './voice.ts'
 import { windowHandlers } from './windows.ts'
 
 export const handlers: Handlers<Contract> = {
   ...changeHandlers,
+  ...draftHandlers,
   ...historyHandlers,
   ...modelHandlers,
   ...runHandlers,
   ...sessionHandlers,
   ...settingsHandlers,
+  ...voiceHandlers,
   ...windowHandlers,
 }

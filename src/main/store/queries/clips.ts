@@ -28,8 +28,9 @@ function appendClipAudio(db: Db, id: string, pcm: Uint8Array): void {
   sql(db, 'INSERT INTO clip_audio (clip_id, pcm) VALUES (?, ?)').run(id, pcm)
 }
 
-/** All that was recorded, for a clip that has no file yet. */
-function getClipAudio(db: Db, id: string): Uint8Array {
+/** All that was recorded so far. Null once the clip has its file, or is gone. */
+function getClipAudio(db: Db, id: string): Uint8Array | null {
+  if (!sql(db, "SELECT 1 FROM clips WHERE id = ? AND body ->> 'file' IS NULL").get(id)) return null
   const rows = sql<{ pcm: Buffer }>(
     db,
     'SELECT pcm FROM clip_audio WHERE clip_id = ? ORDER BY rowid',

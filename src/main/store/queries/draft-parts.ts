@@ -1,5 +1,6 @@
 /** The parts of a session's draft: its buffer, and the attachments of its next message. */
 
+import { withWords } from '../../../shared/drafts.ts'
 import { UserError } from '../../../shared/errors.ts'
 import { INPUT_LIMITS } from '../../../shared/input-limits.ts'
 import type { Part } from '../../../shared/parts.ts'
@@ -67,9 +68,8 @@ function readPart(db: Db, sessionId: string, id: string): { body: string; rank: 
 /** `words` is an image's caption, and the text of any other part. */
 function editDraftPart(db: Db, sessionId: string, id: string, words: string): void {
   const part = fromJson<Part>(readPart(db, sessionId, id).body)
-  const edited = part.type === 'image' ? { ...part, caption: words } : { ...part, text: words }
   sql(db, 'UPDATE draft_parts SET body = ? WHERE session_id = ? AND id = ?').run(
-    JSON.stringify(edited),
+    JSON.stringify(withWords(part, words)),
     sessionId,
     id,
   )

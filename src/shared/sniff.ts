@@ -29,7 +29,8 @@ const AUDIO: Signatures<AudioFormat> = [
   ['m4a', /^00.{6}66747970(4d344120|6d70343[12]|69736f6d)/],
 ]
 
-const startOf = (bytes: Uint8Array) => Buffer.from(bytes.subarray(0, 18)).toString('hex')
+const startOf = (bytes: Uint8Array) =>
+  Array.from(bytes.subarray(0, 18), (byte) => byte.toString(16).padStart(2, '0')).join('')
 
 function match<Format>(signatures: Signatures<Format>, bytes: Uint8Array): Format | null {
   const start = startOf(bytes)

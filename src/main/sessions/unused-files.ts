@@ -1,0 +1,23 @@
+import { sweepFiles } from '../media/sweep.ts'
+import type { Engine } from './engine.ts'
+
+const MINUTE = 60 * 1000
+const HOUR = 60 * MINUTE
+/** How long a removed part can be brought back. */
+const UNDO_MS = 24 * HOUR
+
+export async function removeUnusedFiles({ home, store }: Engine): Promise<void> {
+  await store.purgeRemovedParts(Date.now() - UNDO_MS)
+  await sweepFiles(home, () => store.referencedFiles())
+}
+
+/** For `engine.use`. The first sweep waits until the launch is well over. */
+export function createFileSweeper(engine: Engine) {
+  const sweep = () => {
+    timer = setTimeout(sweep, 6 * HOUR).unref()
+    // A sweep that fails has removed nothing in use, and the next one tries again.
+    removeUnusedFiles(engine).catch(() => {})
+  }
+  let timer = setTimeout(sweep, 2 * MINUTE).unref()
+  return { close: () => clearTimeout(timer) }
+}

@@ -1,0 +1,137 @@
+/**
+ * A window's hold on one session's draft. Parts and the mode show only as they are stored. The
+ * text shows at once and is stored behind the keys, so typing never waits.
+ */
+
+import { createStore } from 'zustand'
+import type { Clip, DraftPart, TranscriptionProgress } from '../../../shared/drafts.ts'
+import { messageOf } from '../../../shared/errors.ts'
+import { api, onPush } from '../../ipc/api.ts'
+
+export interface DraftNotice {
+  tone: 'neutral' | 'warning' | 'danger'
+  message: string
+  action?: { label: string; run: () => void }
+}
+
+export interface DraftState {
+  loaded: boolean
+  text: string
+  buffering: boolean
+  parts: readonly DraftPart[]
+  clips: readonly Clip[]
+  progress: Readonly<Record<string, TranscriptionProgress>>
+  /** The name of the file that is being taken in. */
+  attaching: string | null
+  notice: DraftNotice | null
+}
+
+export type DraftHandle = ReturnType<typeof openDraft>
+
+export function openDraft(sessionId: string) {
+  const store = createStore<DraftState>(() => ({
+    loaded: false,
+    text: '',
+    buffering: false,
+    parts: [],
+    clips: [],
+    progress: {},
+    attaching: null,
+    notice: null,
+  }))
+  const fail = (error: unknown) =>
+    store.setState({ notice: { tone: 'danger', message: messageOf(error) } })
+
+  let revision: number | null = null
+  let lastStep = Promise.resolve()
+  /** The text's changes in this window, and how many of them the store is known to have. */
+  let edits = 0
+  let storedEdits = 0
+  /** How many steps have taken text from the box and not yet found it a place. */
+  let taking = 0
+
+  const reload = coalesce(async () => {
+    const settledAt = storedEdits
+    const { text, contents, buffering, progress } = await api.getDraft(sessionId, revision)
+    revision = contents?.revision ?? revision
+    store.setState({
+      loaded: true,
+      buffering,
+      progress,
+      ...(contents && { parts: contents.parts, clips: contents.clips }),
+      // What was read may be older than what has been typed here.
+      ...(edits === settledAt && taking === 0 && { text }),
+    })
+  }, fail)
+
+  const saveText = coalesce(async () => {
+    // The stored text is the only lasting copy of what is being taken, and is about to be cleared.
+    if (taking > 0) return
+    const saving = edits
+    await api.setDraftText(sessionId, store.getState().text)
+    storedEdits = saving
+  }, fail)
+
+  function type(text: string): void {
+    edits++
+    store.setState({ text })
+    void saveText()
+  }
+
+  /** Steps take effect in the order of the keys and clicks, and each sees what the last one did. */
+  function step(action: () => Promise<unknown>): Promise<void> {
+    lastStep = lastStep.then(action).then(reload, (error) => {
+      fail(error)
+      revision = null
+      return reload()
+    })
+    return lastStep
+  }
+
+  /** Empties the box for the next words, and puts the text back unless `use` says that it kept it. */
+  function takeText(use: (text: string) => Promise<boolean>): Promise<void> {
+    const { text } = store.getState()
+    if (edits !== storedEdits && taking === 0) api.setDraftText(sessionId, text).catch(fail)
+    taking++
+    edits++
+    store.setState({ text: '', notice: null })
+    return step(async () => {
+      let kept = false
+      try {
+        kept = await use(text)
+      } finally {
+        taking--
+        const since = store.getState().text
+        type(kept ? since : [text, since].filter(Boolean).join('\n'))
+      }
+    })
+  }
+
+  /** Follows the stored draft until the returned function is called. */
+  function follow(): () => void {
+    void reload()
+    return onPush('engine', (event) => {
+      const isDrafts = event.type === 'changed' && event.topic === 'drafts'
+      if (isDrafts && event.sessionId === sessionId) void reload()
+    })
+  }
+
+  return { sessionId, store, follow, type, step, takeText, fail, isTaking: () => taking > 0 }
+}
+
+/** Keeps one run in flight: any number of calls meanwhile lead to one more, and wait for it. */
+function coalesce(work: () => Promise<void>, onError: (error: unknown) => void) {
+  let running: Promise<void> | null = null
+  let again = false
+  async function drain(): Promise<void> {
+    while (again) {
+      again = false
+      await work().catch(onError)
+    }
+    running = null
+  }
+  return (): Promise<void> => {
+    again = true
+    return (running ??= drain())
+  }
+}

@@ -1,0 +1,41 @@
+/** Files that were picked, dropped or pasted. */
+
+import { messageOf, UserError } from '../../../shared/errors.ts'
+import { INPUT_LIMITS, megabytes } from '../../../shared/input-limits.ts'
+import { sniffAudio } from '../../../shared/sniff.ts'
+import { api } from '../../ipc/api.ts'
+import type { DraftHandle } from './draft.ts'
+
+const MAX_REFUSALS_SHOWN = 5
+
+/** A file that is refused is named, and holds up none of the others. */
+export function takeFiles(draft: DraftHandle, files: readonly File[]): void {
+  void draft.step(async () => {
+    const refusals: string[] = []
+    for (const file of files) {
+      draft.store.setState({ attaching: file.name, notice: null })
+      await takeFile(draft, file).catch((error) => refusals.push(messageOf(error)))
+    }
+    draft.store.setState({ attaching: null })
+    const unnamed = refusals.splice(MAX_REFUSALS_SHOWN).length
+    if (unnamed > 0) refusals.push(`${unnamed} more could not be attached.`)
+    if (refusals.length > 0) throw new UserError(refusals.join('\n'))
+  })
+}
+
+async function takeFile({ sessionId, fail }: DraftHandle, file: File): Promise<void> {
+  if (file.size > INPUT_LIMITS.fileBytes) {
+    throw new UserError(
+      `${file.name} is larger than ${megabytes(INPUT_LIMITS.fileBytes)}; make it smaller, or give its path in the message.`,
+    )
+  }
+  const content = await file.arrayBuffer().catch(() => {
+    throw new UserError(`${file.name} is a folder or cannot be read; give its path instead.`)
+  })
+  const bytes = new Uint8Array(content)
+  if (!sniffAudio(bytes)) return api.attach(sessionId, file.name, bytes)
+
+  const { decodeAudio } = await import('./voice/decode-audio.ts')
+  const clipId = await api.importRecording(sessionId, await decodeAudio(file))
+  api.transcribeClip(sessionId, clipId).catch(fail)
+}

@@ -1,0 +1,66 @@
+import { APPROVAL_MODES, type ApprovalMode } from '../../../../shared/approvals.ts'
+import type { Effort } from '../../../../shared/models.ts'
+import type { Session, SessionOptions as Options } from '../../../../shared/session.ts'
+import { api } from '../../../ipc/api.ts'
+import { useQuery } from '../../../ipc/use-query.ts'
+import { useSession } from '../../../stores/sessions.ts'
+import { classes } from '../../../ui/classes.ts'
+import { Select } from '../../../ui/fields.tsx'
+import { showError } from '../../../ui/toast.tsx'
+import { ModelPicker } from './model-picker.tsx'
+import styles from './options.module.css'
+
+const APPROVAL_LABELS: Record<ApprovalMode, string> = {
+  plan: 'Plan first',
+  ask: 'Ask',
+  edits: 'Allow edits',
+  all: 'Allow all',
+}
+
+const EFFORT_LABELS: Record<Effort | 'default', string> = {
+  default: 'Default effort',
+  low: 'Low effort',
+  medium: 'Medium effort',
+  high: 'High effort',
+  xhigh: 'Extra high effort',
+  max: 'Maximum effort',
+}
+
+export function SessionOptions({ sessionId }: { sessionId: string }) {
+  const session = useSession(sessionId)
+  return session && <Choices session={session} />
+}
+
+function Choices({ session }: { session: Session }) {
+  const { id, options } = session
+  const { data: model } = useQuery('describeModel', [options.model])
+  const efforts = model?.efforts ?? []
+  const change = (changes: Partial<Pick<Options, 'effort' | 'approve'>>) =>
+    api.updateSession(id, { options: changes }).catch(showError)
+
+  return (
+    <>
+      <ModelPicker session={session} name={model?.name ?? options.model} />
+      {efforts.length > 0 && (
+        <Select
+          quiet
+          aria-label="Effort"
+          value={efforts.find((effort) => effort === options.effort) ?? 'default'}
+          options={(['default', ...efforts] as const).map((value) => ({
+            value,
+            label: EFFORT_LABELS[value],
+          }))}
+          onChange={(effort) => change({ effort: effort === 'default' ? null : effort })}
+        />
+      )}
+      <Select
+        quiet
+        aria-label="Approval mode"
+        className={classes(options.approve === 'all' && styles.caution)}
+        value={options.approve}
+        options={APPROVAL_MODES.map((value) => ({ value, label: APPROVAL_LABELS[value] }))}
+        onChange={(approve) => change({ approve })}
+      />
+    </>
+  )
+}

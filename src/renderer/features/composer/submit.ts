@@ -1,0 +1,65 @@
+/** What Enter and the send button do. */
+
+import type { SendOutcome } from '../../../shared/drafts.ts'
+import type { Delivery } from '../../../shared/session.ts'
+import { api } from '../../ipc/api.ts'
+import type { DraftHandle, DraftNotice, DraftState } from './draft.ts'
+import { runSlashCommand } from './slash-commands.ts'
+
+/** Adds a part while the buffer is on, and otherwise sends. */
+export function enter(draft: DraftHandle, delivery?: Delivery): void {
+  submit(draft, async (text) => {
+    if (!draft.store.getState().buffering) return deliver(draft, text, delivery)
+    if (text.trim()) await api.bufferText(draft.sessionId, { id: crypto.randomUUID(), text })
+    return true
+  })
+}
+
+export function send(draft: DraftHandle, delivery?: Delivery): void {
+  submit(draft, (text) => deliver(draft, text, delivery))
+}
+
+function submit(draft: DraftHandle, use: (text: string) => Promise<boolean>): void {
+  void draft.takeText(async (text) => runSlashCommand(draft, text) || use(text))
+}
+
+/** When each draft was last sent, so that the second half of a double press is not called empty. */
+const sentAt = new WeakMap<DraftHandle, number>()
+const DOUBLE_PRESS_MS = 1000
+
+async function deliver(draft: DraftHandle, text: string, delivery?: Delivery): Promise<boolean> {
+  const outcome = await api.sendDraft(draft.sessionId, { id: crypto.randomUUID(), text, delivery })
+  const justSent = Date.now() - (sentAt.get(draft) ?? 0) < DOUBLE_PRESS_MS
+  if (outcome.status === 'sent') sentAt.set(draft, Date.now())
+  else if (outcome.status === 'too_large')
+    draft.store.setState({ notice: tooLarge(draft, outcome) })
+  else if (!justSent || draft.store.getState().buffering) {
+    draft.store.setState((state) => ({ notice: { tone: 'neutral', message: whyEmpty(state) } }))
+  }
+  return outcome.status === 'sent'
+}
+
+function whyEmpty({ buffering, parts, clips }: DraftState): string {
+  if (clips.length > 0) return 'Nothing was sent: confirm the words of the recording first.'
+  if (!buffering) return 'There is nothing to send. Type something, or attach a file.'
+  return parts.length > 0
+    ? 'No part is ticked, so nothing was sent.'
+    : 'The buffer is empty, so nothing was sent.'
+}
+
+function tooLarge(
+  draft: DraftHandle,
+  { reason, divisible }: Extract<SendOutcome, { status: 'too_large' }>,
+): DraftNotice {
+  if (!divisible) return { tone: 'warning', message: `${reason} Shorten it.` }
+  const run = () =>
+    draft.takeText(async (text) => {
+      await api.sendOneByOne(draft.sessionId, text)
+      return true
+    })
+  return {
+    tone: 'warning',
+    message: `${reason} The parts can go as separate messages, in order.`,
+    action: { label: 'One by one', run },
+  }
+}
