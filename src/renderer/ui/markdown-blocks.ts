@@ -5,7 +5,7 @@ import { head } from '../../shared/text.ts'
 
 /** Past these limits text is shown as written, so that no reply can stall the window. */
 const MAX_FORMATTED = 200_000
-const MAX_PARAGRAPH = 10_000
+export const MAX_PARAGRAPH = 10_000
 const MAX_DEPTH = 16
 
 interface Block {

@@ -6,6 +6,8 @@ import { memo, type ReactNode } from 'react'
 import { CodeBlock } from './code-block.tsx'
 import { ExternalLink } from './external-link.tsx'
 import { GrowingText } from './growing-text.tsx'
+import { LongText } from './long-text.tsx'
+import { MAX_PARAGRAPH } from './markdown-blocks.ts'
 import styles from './markdown.module.css'
 
 const ENTITIES: Record<string, string> = {
@@ -50,7 +52,9 @@ function elementOf(token: MarkedToken, growing: boolean): ReactNode {
     case 'space':
       return null
     case 'text':
-      return token.tokens ? childrenOf(token.tokens) : <GrowingText text={decode(token.text)} />
+      if (token.tokens) return childrenOf(token.tokens)
+      if (token.text.length > MAX_PARAGRAPH) return <LongText text={token.text} />
+      return <GrowingText text={decode(token.text)} />
     case 'escape':
       return token.text
     case 'paragraph':
