@@ -15,7 +15,9 @@ import {
 } from 'lucide-react'
 import type { Boundary, Entry } from '../../../../shared/entries.ts'
 import type { Notice } from '../../../../shared/notices.ts'
+import { Button } from '../../../ui/button.tsx'
 import { LongText } from '../../../ui/long-text.tsx'
+import { undoRewind } from '../../rewind/open.tsx'
 import { describeNotice } from '../rows/describe-notice.ts'
 import type { RowOf } from '../rows/row.ts'
 import { Fold, Line, Scroller, type Folding } from './line.tsx'
@@ -71,8 +73,26 @@ export function BoundaryView({ entry: { change, message, position }, ...rest }: 
 }
 
 export function RewoundView({
+  sessionId,
   row,
   ...folding
 }: { sessionId: string; row: RowOf<'rewound'> } & Folding) {
-  return <Fold {...folding} icon={History} label="Rewound: the model no longer sees this part" />
+  const undo = (
+    <Button
+      size="small"
+      variant="ghost"
+      aria-label="Undo rewind"
+      onClick={() => undoRewind(sessionId, row.span.to)}
+    >
+      Undo
+    </Button>
+  )
+  return (
+    <Fold
+      {...folding}
+      icon={History}
+      label="Rewound: the model no longer sees this part"
+      actions={undo}
+    />
+  )
 }

@@ -1,4 +1,4 @@
-import { Copy, Ellipsis, Pin, PinOff } from 'lucide-react'
+import { Copy, Ellipsis, GitFork, History, Pencil, Pin, PinOff } from 'lucide-react'
 import { textOf } from '../../../../shared/blocks.ts'
 import type { Entry, Reply, UserMessage } from '../../../../shared/entries.ts'
 import { proseOf } from '../../../../shared/join-parts.ts'
@@ -9,6 +9,7 @@ import { Button } from '../../../ui/button.tsx'
 import { formatTime } from '../../../ui/format.ts'
 import { Menu, MenuItem, MenuSeparator } from '../../../ui/menu.tsx'
 import { showError } from '../../../ui/toast.tsx'
+import { openEditMessage, openFork, openRewind } from '../../rewind/open.tsx'
 import { describeUsage } from '../rows/describe-usage.ts'
 import styles from './row-view.module.css'
 
@@ -60,6 +61,18 @@ function Items({ sessionId, entry, text = wordsOf(entry) }: MenuProps) {
         onSelect={() => api.updateSession(sessionId, { pinned }).catch(showError)}
       >
         {isPinned ? 'Unpin' : 'Pin to keep word for word'}
+      </MenuItem>
+      <MenuSeparator />
+      {entry.kind === 'user' && entry.origin === 'person' && (
+        <MenuItem icon={Pencil} onSelect={() => openEditMessage(sessionId, entry)}>
+          Edit…
+        </MenuItem>
+      )}
+      <MenuItem icon={History} onSelect={() => openRewind(sessionId, entry)}>
+        Rewind to before this…
+      </MenuItem>
+      <MenuItem icon={GitFork} onSelect={() => openFork(sessionId, entry)}>
+        Fork from here…
       </MenuItem>
       <MenuSeparator />
       <div className={styles.facts}>
