@@ -1,0 +1,139 @@
+import * as fs from 'node:fs'
+import { join } from 'node:path'
+import { applyPatch } from 'diff'
+import fc from 'fast-check'
+import { describe, expect, test } from 'vitest'
+import { unifiedDiff } from '../../../src/main/tools/unified-diff.ts'
+import { openTools } from '../../support/tools.ts'
+
+const latin1 = (text) => Buffer.from(text, 'latin1')
+const utf16le = (text) => Buffer.from(text, 'utf16le')
+const utf16be = (text) => utf16le(text).swap16()
+
+async function edited(content, change) {
+  const { call, folder } = openTools({ f: content })
+  await call('edit_file', { path: 'f', ...change })
+  return fs.readFileSync(join(folder, 'f'))
+}
+
+describe('an edit changes only the bytes that it names', () => {
+  test.each([
+    ['UTF-8', (text) => Buffer.from(text)],
+    ['UTF-8 with a BOM', (text) => Buffer.from(`\ufeff${text}`)],
+    ['Latin-1', latin1],
+    ['UTF-16LE with a BOM', (text) => utf16le(`\ufeff${text}`)],
+    ['UTF-16BE with a BOM', (text) => utf16be(`\ufeff${text}`)],
+    ['UTF-16LE', utf16le],
+    ['UTF-16BE', utf16be],
+    ['CRLF', (text) => Buffer.from(text.replaceAll('\n', '\r\n'))],
+    ['CR', (text) => Buffer.from(text.replaceAll('\n', '\r'))],
+    ['UTF-16 and CRLF', (text) => utf16le(`\ufeff${text.replaceAll('\n', '\r\n')}`)],
+  ])('in %s', async (_name, saved) => {
+    const { call, folder } = openTools({ f: saved('café = 1\nn = 2\n// déjà vu') })
+    const onDisk = () => fs.readFileSync(join(folder, 'f'))
+    expect((await call('read_file', { path: 'f' })).text).toBe('1\tcafé = 1\n2\tn = 2\n3\t// déjà vu')
+
+    await call('edit_file', { path: 'f', old: 'café = 1\nn', new: 'thé = 1\nx = 0\nn' })
+    expect(onDisk()).toEqual(saved('thé = 1\nx = 0\nn = 2\n// déjà vu'))
+    await call('write_file', { path: 'f', content: 'été\nhiver\n' })
+    expect(onDisk()).toEqual(saved('été\nhiver\n'))
+  })
+
+  test('bytes that are valid in no encoding survive', async () => {
+    const around = (middle) => Buffer.concat([Buffer.from('é ü '), latin1(`\x81\xff ${middle}`)])
+    expect(await edited(around('one'), { old: 'one', new: 'two' })).toEqual(around('two'))
+  })
+
+  test.each([
+    ['a\r\nb\nc\r\nd\n', 'b\nc', 'B\nC', 'a\r\nB\nC\r\nd\n'],
+    ['a\r\nb\nc\r\nd\n', 'a\nb\nc\nd', 'a\nnew\nb\nc\nd', 'a\r\nnew\r\nb\nc\r\nd\n'],
+    ['a\r\nb\nc\r\nd\n', 'a\nb\nc\nd', 'a\nc\nd', 'a\r\nc\r\nd\n'],
+    ['a\r\nb\nc\r\n', 'b', 'b\nb2', 'a\r\nb\nb2\nc\r\n'],
+    ['a\r\nb\nc\r\n', 'b\n', 'b\nb2\n', 'a\r\nb\nb2\nc\r\n'],
+    ['a\nb\r\nc', 'c', 'c\nd', 'a\nb\r\nc\r\nd'],
+    ['a\r\nb\r\n', '\nb', '', 'a\r\n'],
+    ['a\nb\n', 'a\r\nb', 'x\r\ny', 'x\ny\n'],
+    ['cost', 'cost', "$& $1 $' $$", "$& $1 $' $$"],
+  ])('%j: %j to %j', async (before, old, next, after) => {
+    expect(String(await edited(before, { old, new: next }))).toBe(after)
+  })
+
+  test('`all` fits each replacement to its own line', async () => {
+    const after = await edited('x\r\nx\nxx', { old: 'x', new: '1\n2', all: true })
+    expect(String(after)).toBe('1\r\n2\r\n1\n2\n1\n21\n2')
+  })
+})
+
+test.each([
+  [latin1('café 1'), { old: '1', new: '→' }, /cannot hold "→"/],
+  ['x\ny\nx\n', { old: 'x', new: 'z' }, /matches 2 places in f \(lines 1, 3\)/],
+  ['aaa', { old: 'aa', new: 'b' }, /matches 2 places/],
+  ['one\n\tif (a)\n', { old: '  if (a)', new: 'b' }, /Line 2 has that text with other spaces/],
+  ['one', { old: 'two', new: 'b' }, /not found/],
+  ['one', { old: 'one', new: 'one' }, /nothing to change/],
+  ['one', { old: '', new: 'b' }, /Invalid input for edit_file \(old/],
+  ['one', { old_string: 'one', new: 'b' }, /old: .*expected string/],
+  [Buffer.from([1, 0, 0, 0, 2, 97, 0]), { old: 'a', new: 'b' }, /binary/],
+])('a bad edit is refused with the file untouched: %#', async (content, change, message) => {
+  const { call, folder } = openTools({ f: content })
+  await expect(call('edit_file', { path: 'f', ...change })).rejects.toThrow(message)
+  expect(fs.readFileSync(join(folder, 'f'))).toEqual(Buffer.from(content))
+})
+
+test('a file that changed since it was seen must be read again; touching it is no change', async () => {
+  const { call, folder } = openTools({ f: 'one 1' })
+  const path = join(folder, 'f')
+  const edit = { path: 'f', old: 'one', new: 'two' }
+  await call('read_file', { path: 'f' })
+  fs.writeFileSync(path, 'one 2')
+  await expect(call('edit_file', edit)).rejects.toThrow(/changed since it was read/)
+  await expect(call('write_file', { path, content: '' })).rejects.toThrow(/changed since/)
+
+  await call('read_file', { path: './f' })
+  fs.utimesSync(path, 1, 1)
+  await call('edit_file', edit)
+  await call('edit_file', { path: 'f', old: '2', new: '3' })
+  expect(fs.readFileSync(path, 'utf8')).toBe('two 3')
+})
+
+test('a file that changes between the preview and the write is left alone', async () => {
+  const { prepare, folder } = openTools({ f: 'one' })
+  const call = await prepare('edit_file', { path: 'f', old: 'one', new: 'two' })
+  fs.writeFileSync(join(folder, 'f'), 'one more')
+  await expect(call.run({ signal: new AbortController().signal })).rejects.toThrow(/changed/)
+  expect(fs.readFileSync(join(folder, 'f'), 'utf8')).toBe('one more')
+})
+
+test('a write keeps mode and links, makes folders and leaves nothing behind', async () => {
+  const { call, folder } = openTools({ 'run.sh': 'old' })
+  fs.chmodSync(join(folder, 'run.sh'), 0o751)
+  fs.symlinkSync('run.sh', join(folder, 'link'))
+  await call('write_file', { path: 'link', content: 'new' })
+  const { details } = await call('write_file', { path: 'a/b/c.txt', content: 'x\n' })
+
+  expect(fs.readlinkSync(join(folder, 'link'))).toBe('run.sh')
+  expect(fs.readFileSync(join(folder, 'run.sh'), 'utf8')).toBe('new')
+  expect(fs.statSync(join(folder, 'run.sh')).mode & 0o777).toBe(0o751)
+  expect(fs.readdirSync(folder).sort()).toEqual(['a', 'link', 'run.sh'])
+  expect(details.diff).toBe('--- /dev/null\n+++ b/a/b/c.txt\n@@ -0,0 +1,1 @@\n+x\n')
+})
+
+test('a file over the limit is refused, and a deleted workspace is not made again', async () => {
+  const { call, folder } = openTools({ big: 'x' })
+  fs.truncateSync(join(folder, 'big'), 5 * 2 ** 30)
+  await expect(call('edit_file', { path: 'big', old: 'x', new: 'y' })).rejects.toThrow(/16 MB/)
+  fs.rmSync(folder, { recursive: true })
+  await expect(call('write_file', { path: 'f', content: '' })).rejects.toThrow(/no longer exists/)
+})
+
+test('the diff that is shown turns the old text into the new', () => {
+  const text = fc
+    .array(fc.constantFrom('a\n', 'b\n', 'ab\n', '\n', 'c'), { maxLength: 12 })
+    .map((lines) => lines.join(''))
+  const property = fc.property(text, text, text, text, (start, old, next, end) => {
+    const [before, after] = [start + old + end, start + next + end]
+    fc.pre(before !== after)
+    expect(applyPatch(before, unifiedDiff('f', before, after))).toBe(after)
+  })
+  fc.assert(property, { seed: 1, numRuns: 1000 })
+})

@@ -1,0 +1,144 @@
+import { symlinkSync } from 'node:fs'
+import { join } from 'node:path'
+import { describe, expect, test } from 'vitest'
+import { decide } from '../../../src/main/tools/permissions.ts'
+import { APPROVAL_MODES } from '../../../src/shared/approvals.ts'
+import { EDIT_RULE } from '../../../src/shared/rules.ts'
+import { tempFolder } from '../../support/folders.ts'
+import { openTools } from '../../support/tools.ts'
+
+function linkedWorkspace() {
+  const tools = openTools({ f: 'x', 'sub/g': 'x', '.git/hooks/keep': '' })
+  const away = tempFolder({ 'inner/note': 'x', note: 'x' })
+  symlinkSync(join(away, 'inner'), join(tools.folder, 'door'))
+  symlinkSync(away, join(tools.folder, 'sub/hatch'))
+  symlinkSync(join(away, 'not-yet'), join(tools.folder, 'dangling'))
+  symlinkSync('.git/hooks', join(tools.folder, 'hooks'))
+  return tools
+}
+
+const write = (path) => ['write_file', { path, content: 'y' }]
+const read = (path) => ['read_file', { path }]
+
+test.each([
+  [read('f'), 'allow allow allow allow'],
+  [read('..f'), 'allow allow allow allow'],
+  [write('sub/../new/f'), 'refuse ask allow allow'],
+  [write('.github/ci.yml'), 'refuse ask allow allow'],
+  [['bash', { command: 'ls' }], 'refuse ask ask allow'],
+])('in plan, ask, edits and all, %j gets: %s', async ([name, input], expected) => {
+  const call = await linkedWorkspace().prepare(name, input)
+  expect(APPROVAL_MODES.map((mode) => decide(call, mode, [])).join(' ')).toBe(expected)
+})
+
+test.each([
+  read('../x'),
+  read('~/x'),
+  read('door/note'),
+  read('door/../note'),
+  read('missing/../door/note'),
+  ['grep', { pattern: 'x', path: 'door' }],
+  ['glob', { pattern: '../*' }],
+  ['glob', { pattern: 'door/**' }],
+  write('door/new/deep'),
+  write('dangling'),
+  write('.git/hooks/pre-commit'),
+  write('hooks/pre-commit'),
+  write('sub/.GIT/config'),
+  write('.reprise/programs/p.ts'),
+  write('.mcp.json'),
+])('%s %j asks despite mode and rules, and offers no rule', async (name, input) => {
+  const call = await linkedWorkspace().prepare(name, input)
+  expect(decide(call, 'edits', [EDIT_RULE])).toBe('ask')
+  expect(decide(call, 'all', [])).toBe('allow')
+  expect(call.permission()).toMatchObject({ warning: expect.any(String), rules: [] })
+})
+
+test('saved outputs and attachments are read without asking, but no more of the home', async () => {
+  const { prepare, call, home } = openTools()
+  const { details } = await call('bash', { command: 'seq 20000' })
+  const decision = async (name, input) => decide(await prepare(name, input), 'edits', [])
+  expect(await decision(...read(details.outputFile))).toBe('allow')
+  expect(await decision(...read(join(home, 'files/a.txt')))).toBe('allow')
+  expect(await decision(...read(join(home, 'settings.json')))).toBe('ask')
+  expect(await decision('grep', { pattern: 'x', path: join(home, 'outputs') })).toBe('ask')
+  expect(await decision(...write(details.outputFile))).toBe('ask')
+})
+
+test('"always" for one edit covers others, but not under plan', async () => {
+  const { prepare } = openTools({ f: 'x' })
+  const request = (await prepare('edit_file', { path: 'f', old: 'x', new: 'y' })).permission()
+  expect(request.preview).toMatchObject({ type: 'diff', text: expect.stringContaining('+y') })
+  const other = await prepare(...write('g'))
+  expect(decide(other, 'ask', request.rules)).toBe('allow')
+  expect(decide(other, 'plan', request.rules)).toBe('refuse')
+})
+
+describe('"always" for a command', () => {
+  async function decision(granted, command) {
+    const { prepare } = linkedWorkspace()
+    const { rules } = (await prepare('bash', { command: granted })).permission()
+    expect(rules).not.toEqual([])
+    return decide(await prepare('bash', { command }), 'ask', rules)
+  }
+
+  test.each([
+    ['git status', ' git  status --short sub\n'],
+    ['git commit -m one', 'git commit -m "two; three" -m \'$4\''],
+    ['git log', 'git log --pretty=oneline HEAD~3..HEAD'],
+    ['npm test | tail -5', 'npm test -- f 2>&1 | tail -20'],
+    ['npm run build', 'npm run build -- --watch=false'],
+    ['cd sub && ls', 'cd sub; ls -la'],
+    ['node check.js', 'node check.js'],
+    ['ls *.ts', 'ls *.ts'],
+  ])('%j covers %j', async (granted, command) => {
+    expect(await decision(granted, command)).toBe('allow')
+  })
+
+  test.each([
+    ...[
+      'git status; rm x',
+      'git status && rm x',
+      'git status || rm x',
+      'git status | sh',
+      'git status & rm x',
+      'git status\nrm x',
+      'git status\rrm x',
+      'git status $(rm x)',
+      'git status "$(rm x)"',
+      'git status `rm x`',
+      'git status <(rm x)',
+      'git status > x',
+      'git status 2>&1>x',
+      'git status 2>&1x',
+      "git status \\'; rm x; \\'",
+      "git status #'\nrm x\n'",
+      'git status $X',
+      'git status {a,b}',
+      'X=1 git status',
+      'env X=1 git status',
+      'git -c core.pager=x status',
+      'git statusx',
+      './git status',
+      '(git status)',
+    ].map((command) => ['git status', command]),
+    ['git diff', 'git diff --output=f'],
+    ['rg x', 'rg --pre=sh x'],
+    ['npm run build', 'npm run deploy'],
+    ['rm f', 'rm f sub'],
+    ['node check.js', 'node -e 1'],
+    ['git push', 'git push --force'],
+    ['cat f', 'cat ../x'],
+    ['cat f', 'cat ~/x'],
+    ['cat f', 'cat ~someone/x'],
+    ['cat f', 'cat door/note'],
+    ['cat f', 'cat "do"or/../note'],
+    ['cat f', 'cat d*/note'],
+    ['grep x f', 'grep -rfdoor/note f'],
+    ['grep x f', 'grep --file=door/note f'],
+    ['cd sub && cat g', 'cd sub && cat hatch/note'],
+    ['cd sub && cat g', 'cd && cat x'],
+  ])('%j does not cover %j', async (granted, command) => {
+    expect(await decision(granted, command)).toBe('ask')
+  })
+})

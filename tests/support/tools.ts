@@ -1,0 +1,48 @@
+import { execFileSync } from 'node:child_process'
+import { onTestFinished } from 'vitest'
+import { builtInTools } from '../../src/main/tools/built-in.ts'
+import { createJobs } from '../../src/main/tools/jobs.ts'
+import { createLocalRuntime } from '../../src/main/workspaces/local-runtime.ts'
+import { textOf } from '../../src/shared/blocks.ts'
+import { tempFolder } from './folders.ts'
+
+/** The built-in tools in a new workspace, called as the runner calls them. */
+export function openTools(files = {}, { env = {}, providers = {}, ...context } = {}) {
+  const folder = tempFolder(files)
+  const home = tempFolder()
+  const jobs = createJobs()
+  const seen = new Map()
+  const notices = []
+  onTestFinished(() => jobs.stopAll())
+
+  const runtime = createLocalRuntime({
+    folder,
+    home,
+    env: { ...process.env, SHELL: '/bin/sh', ...env },
+    settings: { providers },
+    onNotice: (message) => notices.push(message),
+  })
+  const lastSeen = (path) => seen.get(path)
+  const tools = builtInTools({ runtime, home, sessionId: 'one', jobs, lastSeen, ...context })
+  const prepare = (name, input) => tools.find(({ spec }) => spec.name === name).prepare(input)
+
+  async function call(name, input, execution = {}) {
+    const prepared = await prepare(name, input)
+    const signal = new AbortController().signal
+    const output = await prepared.run({ signal, onOutput() {}, ...execution })
+    if (output.details?.seen) seen.set(output.details.seen.path, output.details.seen.stamp)
+    return { ...output, text: textOf(output.content) }
+  }
+
+  return { folder, home, jobs, notices, tools, prepare, call }
+}
+
+/** A zombie, which has ended and only waits to be reaped, is not running. */
+export function isRunning(pid) {
+  try {
+    return !/^\s*Z/.test(execFileSync('ps', ['-o', 'stat=', '-p', String(pid)], { encoding: 'utf8' }))
+  } catch (error) {
+    if (error.status === 1) return false
+    throw error
+  }
+}
