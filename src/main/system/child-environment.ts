@@ -5,7 +5,7 @@ import type { Settings } from '../../shared/settings.ts'
 import { readLoginEnvironment, type LoginEnvironment } from './login-environment.ts'
 
 export type Environment = Record<string, string>
-type KeySettings = Pick<Settings, 'providers'>
+export type KeySettings = Pick<Settings, 'providers' | 'transcriptionKeyEnv'>
 
 const KEY_VARIABLES = ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN']
 /** Anything shorter is a placeholder such as "ollama", which may well occur in PATH. */
@@ -57,6 +57,7 @@ const upperCase = (name: string) => name.toUpperCase()
 
 const keyVariables = (settings: KeySettings) => [
   ...KEY_VARIABLES,
+  ...(settings.transcriptionKeyEnv ? [settings.transcriptionKeyEnv] : []),
   ...Object.values(settings.providers).flatMap((provider) => provider.apiKeyEnv ?? []),
 ]
 

@@ -9,6 +9,8 @@ export interface ProcessInfo {
   parent: number
   /** The session on Linux and the process group on macOS. Windows has neither: there, the pid. */
   group: number
+  /** Milliseconds on a clock of the system's own. */
+  started: number
   /** The pid and the moment it started. A later process that reuses the pid has another. */
   identity: string
   /** Whether `marker` is in its environment or, where that cannot be read, its command line. */
@@ -44,6 +46,7 @@ function fromProc(pid: string, boot: string): ProcessInfo[] {
       pid: Number(pid),
       parent: Number(parent),
       group: Number(session),
+      started: Number(fields[19]) * 10,
       identity: `${pid}-${boot}${fields[19]}`,
       carries: (marker) => readProc(`${pid}/environ`).includes(`${marker}=`),
       commandLine: () => readProc(`${pid}/cmdline`).replaceAll('\0', ' ').trim(),
@@ -73,6 +76,7 @@ async function listWithPs(): Promise<ProcessInfo[]> {
       pid: Number(pid),
       parent: Number(parent),
       group: Number(group),
+      started: Date.parse(`${started} UTC`),
       identity: `${pid}-${started.replace(/\W/g, '')}`,
       carries: (marker: string) => text.includes(marker),
       // ps appends the environment, which is nobody else's to see.
@@ -97,6 +101,7 @@ async function listOnWindows(): Promise<ProcessInfo[]> {
     // Windows keeps a dead parent's pid, which a younger stranger may have taken since.
     parent: (starts.get(parent) ?? 0n) <= BigInt(started) ? parent : 0,
     group: pid,
+    started: Number(started) / 10_000,
     identity: `${pid}-${started}`,
     carries: (marker) => text.includes(marker),
     commandLine: () => text,

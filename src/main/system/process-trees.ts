@@ -15,7 +15,9 @@ import { listProcesses, type ProcessInfo } from './process-table.ts'
 const GRACE_MS = 1500
 const GIVE_UP_MS = 6000
 const POLL_MS = 25
-const RECORD_NAME = /^(?<owner>.+)\.(?<marker>REPRISE_TREE_[0-9A-F]{24})$/
+/** Start times are coarse: to the second on macOS. */
+const CLOCK_SLACK_MS = 2000
+const RECORD_NAME = /^(?<owner>.+)\.(?<since>\d+)\.(?<marker>REPRISE_TREE_[0-9A-F]{24})$/
 
 export interface ProcessTree {
   /** Put this variable in the environment of the tree's root, and start that root detached. */
@@ -30,16 +32,18 @@ export interface ProcessTree {
 
 const recordsFolder = (home: string) => join(home, 'processes')
 
-let ownIdentity: string | undefined
+let self: ProcessInfo | undefined
 
 export async function recordTree(home: string): Promise<ProcessTree> {
-  ownIdentity ??= (await listProcesses()).find(({ pid }) => pid === process.pid)?.identity
+  self ??= (await listProcesses()).find(({ pid }) => pid === process.pid)
+  const now = self?.started ? self.started + process.uptime() * 1000 : 0
+  const since = Math.max(0, Math.floor(now - CLOCK_SLACK_MS))
   const marker = `REPRISE_TREE_${randomBytes(12).toString('hex').toUpperCase()}`
-  const record = join(recordsFolder(home), `${ownIdentity}.${marker}`)
+  const record = join(recordsFolder(home), `${self?.identity}.${since}.${marker}`)
   mkdirSync(recordsFolder(home), { recursive: true, mode: 0o700 })
   // No flush is needed: whatever loses this file ends the processes too.
   writeFileSync(record, '')
-  return openTree(record, marker, [])
+  return openTree(record, marker, since, [])
 }
 
 /** Ends the trees whose owner has died, and resolves to how many of them were still running. */
@@ -49,11 +53,11 @@ export async function endOrphans(home: string): Promise<number> {
   const alive = new Set((await listProcesses()).map(({ identity }) => identity))
   const ended = await Promise.all(
     names.map(async (name) => {
-      const { owner, marker } = RECORD_NAME.exec(name)?.groups ?? {}
+      const { owner, since, marker } = RECORD_NAME.exec(name)?.groups ?? {}
       if (!owner || !marker || alive.has(owner)) return false
       const record = join(recordsFolder(home), name)
       const known = await readFile(record, 'utf8').catch(() => '')
-      const tree = openTree(record, marker, known.split('\n'))
+      const tree = openTree(record, marker, Number(since), known.split('\n'))
       const running = (await tree.members()).length > 0
       await (running ? tree.end() : rm(record, { force: true }))
       return running
@@ -62,14 +66,14 @@ export async function endOrphans(home: string): Promise<number> {
   return ended.filter(Boolean).length
 }
 
-function openTree(record: string, marker: string, identities: string[]): ProcessTree {
+function openTree(record: string, marker: string, since: number, identities: string[]): ProcessTree {
   // A member that cleared its environment can only be recognised from an earlier sighting.
   const known = new Set(identities)
   let forgotten = false
 
   async function members(root?: number): Promise<ProcessInfo[]> {
     const found = relatives(
-      await listProcesses(),
+      candidates(await listProcesses(), since),
       (each) => known.has(each.identity) || each.group === root || each.carries(marker),
     )
     const fresh = found.map(({ identity }) => identity).filter((identity) => !known.has(identity))
@@ -104,15 +108,23 @@ function openTree(record: string, marker: string, identities: string[]): Process
   return { marker, members, end, forget }
 }
 
+/**
+ * A group with a process older than the tree is somebody else's, even if it has the marker: an
+ * editor that is already open takes on the environment of a command that asks it for a window.
+ * Nor does Reprise end itself, should a command of an earlier run have started it.
+ */
+function candidates(all: ProcessInfo[], since: number): ProcessInfo[] {
+  const foreign = all.filter(({ pid, started }) => started < since || pid === process.pid)
+  const groups = new Set(foreign.map(({ group }) => group))
+  return all.filter(({ group }) => group > 1 && !groups.has(group))
+}
+
 /** The seeds, their descendants, and whatever shares a group with any of those. */
 function relatives(all: ProcessInfo[], isSeed: (each: ProcessInfo) => boolean): ProcessInfo[] {
-  // Reprise may itself have been started by the command that it is now clearing away.
-  const ownGroup = all.find(({ pid }) => pid === process.pid)?.group
-  const others = all.filter(({ group }) => group !== ownGroup && group > 1)
-  const found = new Set(others.filter(isSeed))
+  const found = new Set(all.filter(isSeed))
   // A set's iterator also visits what is added on the way.
   for (const member of found) {
-    for (const other of others) {
+    for (const other of all) {
       if (other.parent === member.pid || other.group === member.group) found.add(other)
     }
   }

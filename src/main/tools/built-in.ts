@@ -1,12 +1,16 @@
+import { askUserTool } from './ask-user.ts'
 import { bashTool } from './bash.ts'
 import type { ToolContext } from './context.ts'
 import { editFileTool } from './edit-file.ts'
 import { globTool } from './glob.ts'
 import { grepTool } from './grep.ts'
+import { presentPlanTool } from './present-plan.ts'
 import { readFileTool } from './read-file.ts'
+import { todoTool } from './todo.ts'
 import type { Tool } from './tool.ts'
+import { webFetchTool } from './web-fetch.ts'
 import { writeFileTool } from './write-file.ts'
 
-const TOOLS = [readFileTool, writeFileTool, editFileTool, bashTool, grepTool, globTool]
+const TOOLS = [readFileTool, writeFileTool, editFileTool, bashTool, grepTool, globTool, webFetchTool, todoTool, askUserTool, presentPlanTool]
 
 export const builtInTools = (context: ToolContext): Tool[] => TOOLS.map((make) => make(context))

@@ -7,6 +7,7 @@ export interface ToolContext {
   runtime: Runtime
   home: string
   sessionId: string
+  fetch: typeof fetch
   /** Takes over the commands that outlive their call. */
   jobs: Jobs
   /** The `details.seen` stamp of the latest result that has one for this file. */

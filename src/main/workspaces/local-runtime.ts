@@ -2,9 +2,8 @@ import { statSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { resolve } from 'node:path'
 import { UserError } from '../../shared/errors.ts'
-import type { Settings } from '../../shared/settings.ts'
 import { untilAborted } from '../system/until-aborted.ts'
-import { childEnvironment, withoutKeys } from '../system/child-environment.ts'
+import { childEnvironment, withoutKeys, type KeySettings } from '../system/child-environment.ts'
 import { followLinks, from, readRange, statPath, writeAtomically } from './local-files.ts'
 import type { Runtime } from './runtime.ts'
 
@@ -13,7 +12,7 @@ export interface LocalRuntimeOptions {
   /** Where running commands are recorded, for `endOrphans`. */
   home: string
   env: NodeJS.ProcessEnv
-  settings: Pick<Settings, 'providers'>
+  settings: KeySettings
   /** Told once if the login environment cannot be read. */
   onNotice?: (message: string) => void
 }

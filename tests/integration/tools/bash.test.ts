@@ -16,8 +16,9 @@ const STUBBORN = `
   echo pids $(cat a b c)`
 const pidsIn = (text) => /pids (\d+) (\d+) (\d+)/.exec(text).slice(1).map(Number)
 
-function bystander() {
-  const child = spawn('sleep', ['300'], { detached: true, stdio: 'ignore' })
+function bystander(variables = {}) {
+  const env = { ...process.env, ...variables }
+  const child = spawn('sleep', ['300'], { env, detached: true, stdio: 'ignore' })
   onTestFinished(() => void child.kill())
   return child.pid
 }
@@ -125,9 +126,17 @@ describe('recovery', () => {
     expect(fs.readdirSync(join(home, 'processes'))).toEqual([])
   })
 
+  test('spares a program that is older than the command, even with its marker', async () => {
+    const marker = `REPRISE_TREE_${'B'.repeat(24)}`
+    const stranger = bystander({ [marker]: '1' })
+    const home = tempFolder({ [`processes/1-earlier.${Number.MAX_SAFE_INTEGER}.${marker}`]: '' })
+    expect(await endOrphans(home)).toBe(0)
+    expect(isRunning(stranger)).toBe(true)
+  })
+
   test('spares a stranger that has a recorded pid', async () => {
     const stranger = bystander()
-    const record = `processes/${process.pid}-earlier.REPRISE_TREE_${'A'.repeat(24)}`
+    const record = `processes/${process.pid}-earlier.0.REPRISE_TREE_${'A'.repeat(24)}`
     const home = tempFolder({ [record]: `${stranger}-earlier\n` })
     expect(await endOrphans(home)).toBe(0)
     expect(isRunning(stranger)).toBe(true)

@@ -1,7 +1,7 @@
 import * as fs from 'node:fs'
 import { join } from 'node:path'
 import { applyPatch } from 'diff'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { unifiedDiff } from '../../../src/main/tools/unified-diff.ts'
 import { openTools } from '../../support/tools.ts'
