@@ -1,0 +1,24 @@
+import type { toolCalls } from '../../../shared/contract/tools.ts'
+import { connectMcpServer, listMcpServers } from '../../sessions/mcp.ts'
+import { createEngineJobs } from '../../sessions/toolbox.ts'
+import type { Handlers } from '../handler.ts'
+
+export const toolHandlers: Handlers<typeof toolCalls> = {
+  checklistAt: ({ engine }, sessionId, position) => engine.store.checklistAt(sessionId, position),
+  listJobs: ({ engine }, sessionId) => engine.use(createEngineJobs).list(sessionId),
+  jobOutput: ({ engine }, jobId) => engine.use(createEngineJobs).output(jobId),
+  stopJob: ({ engine }, jobId) => engine.use(createEngineJobs).stop(jobId),
+  listMcpServers: ({ engine }, sessionId) => listMcpServers(engine, sessionId),
+  connectMcpServer: ({ engine }, sessionId, name) => connectMcpServer(engine, sessionId, name),
+  removeRule: ({ engine }, workspace, rule) => engine.store.removeRule(workspace, rule),
+
+  async listRules({ engine: { store } }) {
+    const all = await Promise.all(
+      (await store.listWorkspaces()).map(async ({ path }) => ({
+        workspace: path,
+        rules: await store.listRules(path),
+      })),
+    )
+    return all.filter(({ rules }) => rules.length > 0)
+  },
+}

@@ -1,0 +1,88 @@
+/** An xterm.js screen that is joined to a session's shell. */
+
+import { FitAddon } from '@xterm/addon-fit'
+import { Terminal } from '@xterm/xterm'
+import '@xterm/xterm/css/xterm.css'
+import { COMMANDS } from '../../../shared/commands.ts'
+import { api, onPush } from '../../ipc/api.ts'
+import { isKey } from '../../ui/keys.ts'
+import { showError } from '../../ui/toast.tsx'
+
+export interface ScreenEvents {
+  onExit(code: number): void
+  onError(error: unknown): void
+}
+
+/** Gives the function that removes the screen again. The shell goes on. */
+export function mountScreen(host: HTMLElement, sessionId: string, events: ScreenEvents) {
+  const view = crypto.randomUUID()
+  const terminal = new Terminal({
+    fontFamily: getComputedStyle(host).fontFamily,
+    fontSize: 12,
+    lineHeight: 1.2,
+    scrollback: 5000,
+    minimumContrastRatio: 4.5,
+    theme: themeOf(host),
+    linkHandler: { activate: (_, url) => void api.openExternal(url).catch(showError) },
+  })
+  const fit = new FitAddon()
+  terminal.loadAddon(fit)
+  terminal.open(host)
+  terminal.attachCustomKeyEventHandler((event) => isForShell(event, terminal))
+  fit.fit()
+  // Arrow keys move along the tabs, and must not fall into the terminal on the way.
+  if (!document.activeElement?.matches('[role="tab"]:focus-visible')) terminal.focus()
+
+  // Old output may hold questions to the terminal, whose answers would now be typed at the prompt.
+  let replaying = false
+  const stopListening = onPush('terminal', ({ view: target, event }) => {
+    if (target !== view) return
+    if (event.type === 'exit') return events.onExit(event.code)
+    if (event.type === 'output') return terminal.write(event.text)
+    replaying = event.text !== ''
+    terminal.write(event.text, () => (replaying = false))
+  })
+
+  const attached = api
+    .attachTerminal(sessionId, view, { cols: terminal.cols, rows: terminal.rows })
+    .catch(events.onError)
+  const whenAttached = (action: () => Promise<void>) => void attached.then(action).catch(showError)
+  terminal.onData((input) => replaying || whenAttached(() => api.typeInTerminal(sessionId, input)))
+  terminal.onResize((size) => whenAttached(() => api.resizeTerminal(sessionId, size)))
+
+  const sizes = new ResizeObserver(() => fit.fit())
+  sizes.observe(host)
+  const scheme = matchMedia('(prefers-color-scheme: dark)')
+  const repaint = () => (terminal.options.theme = themeOf(host))
+  scheme.addEventListener('change', repaint)
+
+  return () => {
+    scheme.removeEventListener('change', repaint)
+    sizes.disconnect()
+    stopListening()
+    terminal.dispose()
+    void api.detachTerminal(view)
+  }
+}
+
+function isForShell(event: KeyboardEvent, terminal: Terminal): boolean {
+  if (isKey(event, 'Ctrl+Shift+C')) {
+    if (event.type === 'keydown') api.copyText(terminal.getSelection()).catch(showError)
+    return false
+  }
+  // The shell takes Tab, so these are the keyboard's ways out.
+  const { terminal: toggle, nextSession, previousSession } = COMMANDS
+  return ![toggle, nextSession, previousSession].some(({ keys }) => keys && isKey(event, keys))
+}
+
+/** xterm.js cannot read `light-dark()`, so the host wears the tokens and the browser resolves them. */
+function themeOf(host: HTMLElement) {
+  const { color, backgroundColor, caretColor } = getComputedStyle(host)
+  return {
+    foreground: color,
+    background: backgroundColor,
+    cursor: caretColor,
+    cursorAccent: backgroundColor,
+    selectionBackground: 'rgba(125, 135, 225, 0.35)',
+  }
+}

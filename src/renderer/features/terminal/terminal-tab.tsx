@@ -1,0 +1,40 @@
+import { use, useEffect, useRef, useState } from 'react'
+import { messageOf } from '../../../shared/errors.ts'
+import { Button } from '../../ui/button.tsx'
+import { Callout } from '../../ui/status.tsx'
+import { mountScreen } from './screen.ts'
+import styles from './terminal.module.css'
+
+/** The screen measures its cells once, and must do so in the right font. */
+const fontLoaded = document.fonts.load("12px 'JetBrains Mono Variable'").catch(() => {})
+
+export default function TerminalTab({ sessionId }: { sessionId: string }) {
+  use(fontLoaded)
+  const [starts, setStarts] = useState(0)
+  return <Shell key={starts} sessionId={sessionId} onRestart={() => setStarts(starts + 1)} />
+}
+
+function Shell({ sessionId, onRestart }: { sessionId: string; onRestart: () => void }) {
+  const host = useRef<HTMLDivElement>(null)
+  const [ended, setEnded] = useState<string | null>(null)
+
+  useEffect(() => {
+    if (!host.current) return
+    return mountScreen(host.current, sessionId, {
+      onExit: (code) => setEnded(`The shell exited${code === 0 ? '' : ` with code ${code}`}.`),
+      onError: (error) => setEnded(messageOf(error)),
+    })
+  }, [sessionId])
+
+  const restart = (
+    <Button size="small" onClick={onRestart}>
+      Start a new shell
+    </Button>
+  )
+  return (
+    <div className={styles.terminal}>
+      <div ref={host} className={styles.screen} />
+      {ended && <Callout action={restart}>{ended}</Callout>}
+    </div>
+  )
+}
