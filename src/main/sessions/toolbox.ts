@@ -1,13 +1,25 @@
+import { join } from 'node:path'
+import { noticeEntry } from '../../shared/entries.ts'
+import { DEMO } from '../../shared/session.ts'
+import { currentPrompt, noticesOf } from '../agent/history.ts'
+import { fetchFor } from '../system/network.ts'
+import { untilAborted } from '../system/until-aborted.ts'
 import { builtInTools } from '../tools/built-in.ts'
 import { createJobs } from '../tools/jobs.ts'
+import { toolsOf } from '../tools/mcp/pool.ts'
+import type { McpServer } from '../tools/mcp/server.ts'
 import type { Tool } from '../tools/tool.ts'
 import { createLocalRuntime } from '../workspaces/local-runtime.ts'
 import type { Engine } from './engine.ts'
+import { serversOf } from './mcp.ts'
 import type { Run } from './run.ts'
 
 /** The background jobs of this process, which end with the engine. */
 export function createEngineJobs(engine: Engine) {
   const jobs = createJobs((sessionId) => engine.emit({ type: 'changed', topic: 'jobs', sessionId }))
+  engine.on((event) => {
+    if (event.type === 'session_removed') void jobs.stopAll(event.sessionId)
+  })
   return { ...jobs, close: () => jobs.stopAll() }
 }
 
@@ -21,6 +33,8 @@ function createBuiltIns(run: Run): Tool[] {
     home,
     sessionId: session.id,
     jobs: engine.use(createEngineJobs),
+    fetch: fetchFor(settings, env),
+    readable: [join(home, 'skills'), '~/.agents/skills', '~/.claude/skills'],
     lastSeen(path) {
       const seen = run.history.findLast(
         (entry) => entry.kind === 'tool_result' && entry.details?.seen?.path === path,
@@ -32,5 +46,23 @@ function createBuiltIns(run: Run): Tool[] {
 
 /** The tools that a run can call right now. */
 export async function toolsFor(run: Run): Promise<Tool[]> {
-  return run.use(createBuiltIns)
+  const { engine, session, settings } = run
+  const builtIns = run.use(createBuiltIns)
+  const servers = session.options.provider === DEMO ? [] : serversOf(engine, session, settings)
+  if (servers.length === 0) return builtIns
+  const place = { home: engine.home, sessionId: session.id }
+  const remote = await untilAborted(toolsOf(servers, place), run.signal)
+  await reportUnavailable(run, servers)
+  return [...builtIns, ...remote]
+}
+
+/** Says once in each prompt which servers' tools the agent has to do without. */
+async function reportUnavailable(run: Run, servers: McpServer[]): Promise<void> {
+  const said = noticesOf(currentPrompt(run.history), 'warning').map(({ message }) => message)
+  const warnings = servers
+    .map((server) => server.status())
+    .filter(({ state, tools }) => state !== 'ready' && tools.length === 0)
+    .map(({ name, error }) => `The MCP server ${name} is not available. ${error ?? 'It is still starting.'}`)
+    .filter((message) => !said.includes(message))
+  await run.append(...warnings.map((message) => noticeEntry({ type: 'warning', message })))
 }
