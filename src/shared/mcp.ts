@@ -13,7 +13,12 @@ export interface McpServerStatus {
 
 /** A server's settings from a command line or an address, and its variables or headers, one a line. */
 export function serverFromForm(target: string, lines: string) {
-  const pairs = Object.fromEntries(lines.split('\n').filter((line) => line.trim()).map(pairOf))
+  const pairs = Object.fromEntries(
+    lines
+      .split('\n')
+      .filter((line) => line.trim())
+      .map(pairOf),
+  )
   if (/^\s*https?:/i.test(target)) return { url: target.trim(), headers: pairs }
   const words = target.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? []
   const [command, ...args] = words.map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, '$1$2'))

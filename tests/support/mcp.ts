@@ -8,4 +8,5 @@ const node = (script, ...args) => ({
 /** Entries for `mcpServers`. */
 export const EVERYTHING = node('@modelcontextprotocol/server-everything/dist/index.js', 'stdio')
 export const ODD = node('../fixtures/odd-mcp-server.js')
-export const filesystem = (folder) => node('@modelcontextprotocol/server-filesystem/dist/index.js', folder)
+export const filesystem = (folder) =>
+  node('@modelcontextprotocol/server-filesystem/dist/index.js', folder)

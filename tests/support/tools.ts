@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process'
 import { onTestFinished } from 'vitest'
 import { builtInTools } from '../../src/main/tools/built-in.ts'
 import { createJobs } from '../../src/main/tools/jobs.ts'
@@ -35,14 +34,4 @@ export function openTools(files = {}, { env = {}, providers = {}, ...context } =
   }
 
   return { folder, home, jobs, notices, tools, prepare, call }
-}
-
-/** A zombie, which has ended and only waits to be reaped, is not running. */
-export function isRunning(pid) {
-  try {
-    return !/^\s*Z/.test(execFileSync('ps', ['-o', 'stat=', '-p', String(pid)], { encoding: 'utf8' }))
-  } catch (error) {
-    if (error.status === 1) return false
-    throw error
-  }
 }

@@ -24,7 +24,11 @@ function createEnginePool(engine: Engine) {
 }
 
 /** Starts none of them. */
-export function serversOf(engine: Engine, session: Session | null, settings: Settings): McpServer[] {
+export function serversOf(
+  engine: Engine,
+  session: Session | null,
+  settings: Settings,
+): McpServer[] {
   const file = session && trustedMcpConfig(engine.home, session.workspace)
   const folder = session?.folder ?? homedir()
   return engine.use(createEnginePool).serversFor(folder, serverEntries(settings, file))
@@ -35,7 +39,10 @@ async function currentServers(engine: Engine, sessionId: string | null): Promise
   return serversOf(engine, session, engine.settings())
 }
 
-export async function listMcpServers(engine: Engine, sessionId: string | null): Promise<McpServerStatus[]> {
+export async function listMcpServers(
+  engine: Engine,
+  sessionId: string | null,
+): Promise<McpServerStatus[]> {
   return (await currentServers(engine, sessionId)).map((server) => server.status())
 }
 

@@ -1,13 +1,15 @@
 import { join } from 'node:path'
-import { noticeEntry } from '../../shared/entries.ts'
+import { noticeEntry, type Setup } from '../../shared/entries.ts'
 import { DEMO } from '../../shared/session.ts'
-import { currentPrompt, noticesOf } from '../agent/history.ts'
+import { boundary } from '../agent/boundaries.ts'
+import { currentPrompt, isModelReply, noticesOf } from '../agent/history.ts'
 import { fetchFor } from '../system/network.ts'
 import { untilAborted } from '../system/until-aborted.ts'
 import { builtInTools } from '../tools/built-in.ts'
 import { createJobs } from '../tools/jobs.ts'
 import { toolsOf } from '../tools/mcp/pool.ts'
 import type { McpServer } from '../tools/mcp/server.ts'
+import { isMcpSpec } from '../tools/mcp/specs.ts'
 import type { Tool } from '../tools/tool.ts'
 import { createLocalRuntime } from '../workspaces/local-runtime.ts'
 import type { Engine } from './engine.ts'
@@ -17,9 +19,6 @@ import type { Run } from './run.ts'
 /** The background jobs of this process, which end with the engine. */
 export function createEngineJobs(engine: Engine) {
   const jobs = createJobs((sessionId) => engine.emit({ type: 'changed', topic: 'jobs', sessionId }))
-  engine.on((event) => {
-    if (event.type === 'session_removed') void jobs.stopAll(event.sessionId)
-  })
   return { ...jobs, close: () => jobs.stopAll() }
 }
 
@@ -62,7 +61,22 @@ async function reportUnavailable(run: Run, servers: McpServer[]): Promise<void> 
   const warnings = servers
     .map((server) => server.status())
     .filter(({ state, tools }) => state !== 'ready' && tools.length === 0)
-    .map(({ name, error }) => `The MCP server ${name} is not available. ${error ?? 'It is still starting.'}`)
+    .map(
+      ({ name, error }) =>
+        `The MCP server ${name} is not available. ${error ?? 'It is still starting.'}`,
+    )
     .filter((message) => !said.includes(message))
   await run.append(...warnings.map((message) => noticeEntry({ type: 'warning', message })))
+}
+
+/** Follows the MCP servers. A new wording of a built-in tool is not worth a session's cache. */
+export async function updateTools(run: Run, { system, tools: stored }: Setup): Promise<void> {
+  // A server that paused its own tool call takes nothing new until it has finished that.
+  if (run.history.findLast(isModelReply)?.stopReason === 'pause_turn') return
+  const tools = (await toolsFor(run)).map(({ spec }) => spec)
+  if (JSON.stringify(tools.filter(isMcpSpec)) === JSON.stringify(stored.filter(isMcpSpec))) return
+  await run.append(
+    { kind: 'setup', system, tools },
+    boundary({ type: 'drop_thinking' }, 'The tools of the MCP servers changed.'),
+  )
 }

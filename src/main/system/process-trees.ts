@@ -66,7 +66,12 @@ export async function endOrphans(home: string): Promise<number> {
   return ended.filter(Boolean).length
 }
 
-function openTree(record: string, marker: string, since: number, identities: string[]): ProcessTree {
+function openTree(
+  record: string,
+  marker: string,
+  since: number,
+  identities: string[],
+): ProcessTree {
   // A member that cleared its environment can only be recognised from an earlier sighting.
   const known = new Set(identities)
   let forgotten = false

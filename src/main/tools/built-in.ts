@@ -11,6 +11,17 @@ import type { Tool } from './tool.ts'
 import { webFetchTool } from './web-fetch.ts'
 import { writeFileTool } from './write-file.ts'
 
-const TOOLS = [readFileTool, writeFileTool, editFileTool, bashTool, grepTool, globTool, webFetchTool, todoTool, askUserTool, presentPlanTool]
+const TOOLS = [
+  readFileTool,
+  writeFileTool,
+  editFileTool,
+  bashTool,
+  grepTool,
+  globTool,
+  webFetchTool,
+  todoTool,
+  askUserTool,
+  presentPlanTool,
+]
 
 export const builtInTools = (context: ToolContext): Tool[] => TOOLS.map((make) => make(context))

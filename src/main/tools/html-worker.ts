@@ -32,7 +32,8 @@ const converter = new TurndownService({ headingStyle: 'atx', bulletListMarker: '
   })
   .addRule('image', {
     filter: 'img',
-    replacement: (_, node) => link(flat(node.getAttribute('alt') ?? ''), node.getAttribute('src'), '!'),
+    replacement: (_, node) =>
+      link(flat(node.getAttribute('alt') ?? ''), node.getAttribute('src'), '!'),
   })
   .addRule('code', {
     filter: 'pre',

@@ -3,7 +3,12 @@ import { defineTool } from './define.ts'
 import type { Tool } from './tool.ts'
 
 const input = z.object({
-  plan: z.string().trim().min(1).max(100_000).describe('In markdown: the steps, and how you will check them'),
+  plan: z
+    .string()
+    .trim()
+    .min(1)
+    .max(100_000)
+    .describe('In markdown: the steps, and how you will check them'),
 })
 
 export function presentPlanTool(): Tool {

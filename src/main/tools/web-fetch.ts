@@ -4,7 +4,9 @@ import type { ToolContext } from './context.ts'
 import { defineTool } from './define.ts'
 import type { Tool } from './tool.ts'
 
-const input = z.object({ url: z.string().trim().min(1).max(8192).describe('An http or https address') })
+const input = z.object({
+  url: z.string().trim().min(1).max(8192).describe('An http or https address'),
+})
 
 export function webFetchTool(context: ToolContext): Tool {
   return defineTool({

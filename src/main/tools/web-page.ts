@@ -39,7 +39,9 @@ async function follow(context: ToolContext, first: URL, signal: AbortSignal): Pr
     const next = new URL(location, url)
     // Only a new call goes through approval, so another host is left to one.
     if (next.host !== first.host || !/^https?:$/.test(next.protocol)) {
-      return textOutput(`${url.href} redirects to another host. To follow it, call web_fetch with ${next.href}`)
+      return textOutput(
+        `${url.href} redirects to another host. To follow it, call web_fetch with ${next.href}`,
+      )
     }
     url = next
   }
@@ -53,7 +55,9 @@ async function present(context: ToolContext, url: URL, response: Response, signa
     return { content: [textBlock(url.href), await storeImage(context.home, bytes, url.href)] }
   }
   if (/pdf/i.test(type) || !detectEncoding(bytes, truncated)) {
-    throw new UserError(`${url.href} is not text (${type || 'no type'}). Download it with a command.`)
+    throw new UserError(
+      `${url.href} is not text (${type || 'no type'}). Download it with a command.`,
+    )
   }
 
   const source = decode(bytes, type, truncated)

@@ -8,8 +8,7 @@ export type TerminalSize = z.infer<typeof size>
 
 export type TerminalEvent =
   /** `replay` is what the terminal showed before this view joined. */
-  | { type: 'replay' | 'output'; text: string }
-  | { type: 'exit'; code: number }
+  { type: 'replay' | 'output'; text: string } | { type: 'exit'; code: number }
 
 export const terminalCalls = {
   /** Takes the session's id and an id for the view. Starts the shell unless it is running. */

@@ -20,9 +20,12 @@ test('a question survives a restart, even where everything is allowed', async ()
 
 test('nothing is written until the plan is accepted, and the tool list never changes', async () => {
   const write = call('write_file', { path: 'f', content: 'x' })
-  const t = await testSession([[write], [call('present_plan', { plan: 'Write f.' })], [write], 'Done.'], {
-    options: { approve: 'plan' },
-  })
+  const t = await testSession(
+    [[write], [call('present_plan', { plan: 'Write f.' })], [write], 'Done.'],
+    {
+      options: { approve: 'plan' },
+    },
+  )
   const { callId, ask } = await t.say('Go.')
   expect(ask).toEqual({ kind: 'plan', plan: 'Write f.' })
   expect(existsSync(join(t.folder, 'f'))).toBe(false)

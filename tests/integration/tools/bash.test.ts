@@ -5,7 +5,8 @@ import { join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { endOrphans } from '../../../src/main/system/process-trees.ts'
 import { tempFolder } from '../../support/folders.ts'
-import { isRunning, openTools } from '../../support/tools.ts'
+import { isRunning } from '../../support/processes.ts'
+import { openTools } from '../../support/tools.ts'
 
 /** Starts three processes that are each hard to find or end, and prints their pids. */
 const STUBBORN = `
@@ -25,13 +26,17 @@ function bystander(variables = {}) {
 
 test('merges output in order, reports the exit code, and has no input', async () => {
   const { call, folder, home } = openTools()
-  const command = 'pwd; echo two >&2; cat; echo three >/dev/stderr; printf "\\33[31mred"; wait; exit 3'
+  const command =
+    'pwd; echo two >&2; cat; echo three >/dev/stderr; printf "\\33[31mred"; wait; exit 3'
   expect(await call('bash', { command })).toMatchObject({
     text: `${folder}\ntwo\nthree\nred\n[Exit code 3]`,
     isError: true,
     details: { exitCode: 3 },
   })
-  expect(await call('bash', { command: 'true' })).toMatchObject({ text: '(no output)', isError: false })
+  expect(await call('bash', { command: 'true' })).toMatchObject({
+    text: '(no output)',
+    isError: false,
+  })
   expect((await call('bash', { command: 'kill -9 $$' })).details.exitCode).toBe(137)
   await expect.poll(() => fs.readdirSync(join(home, 'processes'))).toEqual([])
 })
@@ -155,12 +160,21 @@ describe('the environment', () => {
     const { call, notices } = openTools(
       {},
       {
-        env: { HOME, SHELL: '/bin/bash', PATH: '/usr/bin:/bin', ANTHROPIC_API_KEY: key, COPY: `Bearer ${key}`, OTHER: 'its-key' },
+        env: {
+          HOME,
+          SHELL: '/bin/bash',
+          PATH: '/usr/bin:/bin',
+          ANTHROPIC_API_KEY: key,
+          COPY: `Bearer ${key}`,
+          OTHER: 'its-key',
+        },
         providers: { other: { apiKeyEnv: 'OTHER' } },
       },
     )
     expect((await call('bash', { command: 'greet' })).text).toBe('hello\nthere')
-    expect((await call('bash', { command: 'env' })).text).not.toMatch(/sk-dummy|from-profile|its-key/)
+    expect((await call('bash', { command: 'env' })).text).not.toMatch(
+      /sk-dummy|from-profile|its-key/,
+    )
     expect(notices).toEqual([])
   })
 

@@ -31,7 +31,9 @@ describe('an edit changes only the bytes that it names', () => {
   ])('in %s', async (_name, saved) => {
     const { call, folder } = openTools({ f: saved('café = 1\nn = 2\n// déjà vu') })
     const onDisk = () => fs.readFileSync(join(folder, 'f'))
-    expect((await call('read_file', { path: 'f' })).text).toBe('1\tcafé = 1\n2\tn = 2\n3\t// déjà vu')
+    expect((await call('read_file', { path: 'f' })).text).toBe(
+      '1\tcafé = 1\n2\tn = 2\n3\t// déjà vu',
+    )
 
     await call('edit_file', { path: 'f', old: 'café = 1\nn', new: 'thé = 1\nx = 0\nn' })
     expect(onDisk()).toEqual(saved('thé = 1\nx = 0\nn = 2\n// déjà vu'))

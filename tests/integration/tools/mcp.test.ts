@@ -15,24 +15,33 @@ import { serverFromForm } from '../../../src/shared/mcp.ts'
 import { sessionControls, testEngine, testSession } from '../../support/engine.ts'
 import { EVERYTHING, filesystem, ODD } from '../../support/mcp.ts'
 import { call, STAND_IN_KEY, think } from '../../support/stand-in.ts'
-import { isRunning } from '../../support/tools.ts'
+import { isRunning } from '../../support/processes.ts'
 
 const ofKind = async ({ entries }, kind) => (await entries()).filter((entry) => entry.kind === kind)
-const resultTexts = async (t) => (await ofKind(t, 'tool_result')).map(({ content }) => textOf(content))
-const mcpNames = ({ body }) => body.tools.map(({ name }) => name).filter((name) => name.startsWith('mcp__'))
+const resultTexts = async (t) =>
+  (await ofKind(t, 'tool_result')).map(({ content }) => textOf(content))
+const mcpNames = ({ body }) =>
+  body.tools.map(({ name }) => name).filter((name) => name.startsWith('mcp__'))
 
 test('server-everything gives text, images, errors and progress, and never gets the key', async () => {
   const tool = (name, input) => call(`mcp__all__${name}`, input)
   const env = { GREETING: '${WORD} ${UNSET:-world}' }
   const t = await testSession(
     [
-      [tool('get-sum', { a: 2, b: 3 }), tool('get-tiny-image'), tool('get-sum', { a: 'x' }), tool('get-env')],
+      [
+        tool('get-sum', { a: 2, b: 3 }),
+        tool('get-tiny-image'),
+        tool('get-sum', { a: 'x' }),
+        tool('get-env'),
+      ],
       [tool('trigger-long-running-operation', { duration: 300, steps: 3000 })],
     ],
     { settings: { mcpServers: { all: { ...EVERYTHING, env } } }, env: { WORD: 'hello' } },
   )
   await t.start('Go.')
-  await expect.poll(async () => Object.values((await t.live()).output).join()).toContain('1 of 3000')
+  await expect
+    .poll(async () => Object.values((await t.live()).output).join())
+    .toContain('1 of 3000')
   await stop(t.engine, t.id)
   await t.settled()
 
@@ -47,11 +56,16 @@ test('server-everything gives text, images, errors and progress, and never gets 
 })
 
 test('server-filesystem from .mcp.json needs trust, and its approval survives a restart', async () => {
-  const write = (content) => [call('mcp__fs__write_file', { path: join(t.folder, 'note'), content })]
-  const t = await testSession((_, turn) => (turn === 1 || turn === 2 ? write(`${turn}`) : 'Done.'), {
-    files: { '.mcp.json': JSON.stringify({ mcpServers: { fs: filesystem('.') } }) },
-    options: { approve: 'edits' },
-  })
+  const write = (content) => [
+    call('mcp__fs__write_file', { path: join(t.folder, 'note'), content }),
+  ]
+  const t = await testSession(
+    (_, turn) => (turn === 1 || turn === 2 ? write(`${turn}`) : 'Done.'),
+    {
+      files: { '.mcp.json': JSON.stringify({ mcpServers: { fs: filesystem('.') } }) },
+      options: { approve: 'edits' },
+    },
+  )
   await t.say('Before trust.')
   expect(mcpNames(t.server.turns[0])).toEqual([])
 
@@ -76,7 +90,8 @@ async function everythingOverHttp(token) {
   const http = createServer(async (request, response) => {
     if (request.headers.authorization !== token) return response.writeHead(401).end()
     const id = request.headers['mcp-session-id']
-    if (id) return sessions.get(id)?.handleRequest(request, response) ?? response.writeHead(404).end()
+    if (id)
+      return sessions.get(id)?.handleRequest(request, response) ?? response.writeHead(404).end()
     const transport = new StreamableHTTPServerTransport({
       sessionIdGenerator: randomUUID,
       onsessioninitialized: (made) => void sessions.set(made, transport),
@@ -93,7 +108,9 @@ test('streamable HTTP sends headers, and connects again to a server that restart
   const { url, sessions } = await everythingOverHttp('Bearer t')
   const echo = (message) => [call('mcp__web__echo', { message })]
   const mcpServers = { web: { url, headers: { Authorization: 'Bearer t' } }, locked: { url } }
-  const t = await testSession([echo('one'), 'Done.', echo('two'), 'Done.'], { settings: { mcpServers } })
+  const t = await testSession([echo('one'), 'Done.', echo('two'), 'Done.'], {
+    settings: { mcpServers },
+  })
   await t.say('Go.')
   sessions.clear()
   await t.say('Again.')
@@ -108,7 +125,12 @@ test('odd names and schemas, a paged and changing list, a flood and a crash brea
   const odd = (name) => call(`mcp__odd__${name}`)
   const t = await testSession(
     [
-      ({ body }) => [think('Hm.'), ...mcpNames({ body }).filter((name) => name.includes('files')).map((name) => call(name))],
+      ({ body }) => [
+        think('Hm.'),
+        ...mcpNames({ body })
+          .filter((name) => name.includes('files'))
+          .map((name) => call(name)),
+      ],
       [think('Hm.'), odd('flood'), odd('grow')],
       [odd('grown')],
       'Done.',
@@ -123,7 +145,10 @@ test('odd names and schemas, a paged and changing list, a flood and a crash brea
   expect(mcpNames(first)).toHaveLength(9)
   expect(first.body.tools.find(({ name }) => name === 'mcp__odd__union').input_schema).toEqual({
     type: 'object',
-    properties: { a: { type: 'string' }, required: { type: 'array', prefixItems: [{ type: 'number' }] } },
+    properties: {
+      a: { type: 'string' },
+      required: { type: 'array', prefixItems: [{ type: 'number' }] },
+    },
   })
   expect(await ofKind(t, 'boundary')).toMatchObject([{ change: { type: 'drop_thinking' } }])
 
@@ -143,7 +168,9 @@ test('a server that is missing or misconfigured is reported once, and the sessio
     missing: { command: 'no-such-program' },
     greedy: { command: 'true', env: { KEY: '${ANTHROPIC_API_KEY}' } },
   }
-  const t = await testSession([[call('glob', { pattern: '*' })], 'Done.'], { settings: { mcpServers } })
+  const t = await testSession([[call('glob', { pattern: '*' })], 'Done.'], {
+    settings: { mcpServers },
+  })
   expect(await t.say('Go.')).toEqual({ status: 'idle' })
   expect((await t.notices('warning')).map(({ message }) => message)).toEqual([
     expect.stringMatching(/missing.*"no-such-program" was not found/),
@@ -162,7 +189,9 @@ test('a server that hangs holds up neither Stop nor, for long, the session', asy
 
   writeFileSync(join(t.home, 'settings.json'), '{}')
   expect(await listMcpServers(t.engine, t.id)).toEqual([])
-  await expect.poll(() => isRunning(Number(readFileSync(join(t.folder, 'pid'), 'utf8')))).toBe(false)
+  await expect
+    .poll(() => isRunning(Number(readFileSync(join(t.folder, 'pid'), 'utf8'))))
+    .toBe(false)
 })
 
 test('the form for a server takes a command line or an address', () => {

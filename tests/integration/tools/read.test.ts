@@ -32,7 +32,7 @@ describe('read_file', () => {
     const line = `x${'😀'.repeat(70_000)}`
     const { call } = openTools({ f: `${line}\nnext` })
     let whole = ''
-    for (let range = { limit: 5 }; range; ) {
+    for (let range = { limit: 5 }; range;) {
       const { text } = await call('read_file', { path: 'f', ...range })
       whole += /^1\t(\S*)/.exec(text)[1]
       const column = /column (\d+)/.exec(text)?.[1]
@@ -79,7 +79,15 @@ const PROJECT = {
 
 describe('search', () => {
   test.each([
-    [{}, ['.github/ci.yml:1:needle', 'a.ts:2:needle', 'src/[id]/é c.md:1:needle', 'src/b.ts:1:--needle']],
+    [
+      {},
+      [
+        '.github/ci.yml:1:needle',
+        'a.ts:2:needle',
+        'src/[id]/é c.md:1:needle',
+        'src/b.ts:1:--needle',
+      ],
+    ],
     [{ glob: '*.ts' }, ['a.ts:2:needle', 'src/b.ts:1:--needle']],
     [{ glob: '*.log' }, ['No matches.']],
     [{ glob: '!*.{ts,md}' }, ['.github/ci.yml:1:needle']],

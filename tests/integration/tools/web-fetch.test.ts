@@ -16,7 +16,10 @@ async function site(routes) {
   return { url: `http://127.0.0.1:${server.address().port}`, visits }
 }
 
-const page = (type, body, status = 200) => (response) => response.writeHead(status, { 'content-type': type }).end(body)
+const page =
+  (type, body, status = 200) =>
+  (response) =>
+    response.writeHead(status, { 'content-type': type }).end(body)
 const redirect = (location) => (response) => response.writeHead(302, { location }).end()
 const fetched = (url, execution) => openTools().call('web_fetch', { url }, execution)
 
@@ -41,7 +44,10 @@ test('text keeps its form and encoding; failures and binary files are named', as
   })
   expect((await fetched(`${url}/json`)).text).toBe('{"a":"<b>"}')
   expect((await fetched(`${url}/cyrillic`)).text).toBe('да')
-  expect(await fetched(`${url}/gone`)).toMatchObject({ text: '[HTTP 404]\nNo such page', isError: true })
+  expect(await fetched(`${url}/gone`)).toMatchObject({
+    text: '[HTTP 404]\nNo such page',
+    isError: true,
+  })
   await expect(fetched(`${url}/zip`)).rejects.toThrow(/not text \(application\/zip\)/)
   await expect(fetched(`${url}/loop`)).rejects.toThrow(/more than 10 times/)
   await expect(fetched(`${url}/reset`)).rejects.toThrow(/could not be fetched/)
@@ -52,7 +58,8 @@ test('each new host asks, also after a redirect', async () => {
   const other = await site({})
   const { url } = await site({ '/': redirect(`${other.url}/x`) })
   const { prepare } = openTools()
-  const decision = async (address, rules) => decide(await prepare('web_fetch', { url: address }), 'edits', rules)
+  const decision = async (address, rules) =>
+    decide(await prepare('web_fetch', { url: address }), 'edits', rules)
   const { rules } = (await prepare('web_fetch', { url })).permission()
 
   expect(await decision(url, [])).toBe('ask')

@@ -46,7 +46,11 @@ export interface Connection {
   open(): Promise<void>
   listTools(): Promise<RemoteTool[]>
   /** Null where the server has forgotten this connection, and so did not take the call. */
-  call(name: string, input: Record<string, unknown>, execution: Execution): Promise<mcp.CallToolResult | null>
+  call(
+    name: string,
+    input: Record<string, unknown>,
+    execution: Execution,
+  ): Promise<mcp.CallToolResult | null>
   close(): Promise<void>
 }
 
@@ -72,15 +76,19 @@ export function createConnection(config: ServerConfig, surroundings: Surrounding
     listTools: () => listTools(client).catch(explain),
     call: (name, input, { signal, onOutput }) =>
       client
-        .request({ method: 'tools/call', params: { name, arguments: input } }, mcp.CallToolResultSchema, {
-          // The SDK never removes its listener, and would cancel this call again at a later Stop.
-          signal: AbortSignal.any([signal]),
-          timeout: SILENCE_TIMEOUT_MS,
-          resetTimeoutOnProgress: true,
-          maxTotalTimeout: CALL_TIMEOUT_MS,
-          onprogress: ({ message, progress, total }) =>
-            onOutput(`${message ?? (total ? `${progress} of ${total}` : progress)}\n`),
-        })
+        .request(
+          { method: 'tools/call', params: { name, arguments: input } },
+          mcp.CallToolResultSchema,
+          {
+            // The SDK never removes its listener, and would cancel this call again at a later Stop.
+            signal: AbortSignal.any([signal]),
+            timeout: SILENCE_TIMEOUT_MS,
+            resetTimeoutOnProgress: true,
+            maxTotalTimeout: CALL_TIMEOUT_MS,
+            onprogress: ({ message, progress, total }) =>
+              onOutput(`${message ?? (total ? `${progress} of ${total}` : progress)}\n`),
+          },
+        )
         .catch((error) => (isForgotten(error) ? null : explain(error))),
     async close() {
       if (transport instanceof StreamableHTTPClientTransport) {
@@ -94,7 +102,9 @@ export function createConnection(config: ServerConfig, surroundings: Surrounding
 function httpTransport(config: Extract<ServerConfig, { url: string }>, fetcher: typeof fetch) {
   const url = URL.parse(config.url)
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
-    throw new UserError('Its "url" must start with http:// or https://, with any password in "headers".')
+    throw new UserError(
+      'Its "url" must start with http:// or https://, with any password in "headers".',
+    )
   }
   const requestInit = { headers: config.headers }
   return new StreamableHTTPClientTransport(url, { fetch: fetcher, requestInit })
@@ -104,7 +114,7 @@ async function listTools(client: Client): Promise<RemoteTool[]> {
   if (!client.getServerCapabilities()?.tools) return []
   const tools = new Map<string, RemoteTool>()
   const cursors = new Set<string>()
-  for (let cursor: string | undefined; cursors.size < MAX_PAGES; ) {
+  for (let cursor: string | undefined; cursors.size < MAX_PAGES;) {
     const request = { method: 'tools/list', params: { cursor } }
     const page = await client.request(request, toolPage, { timeout: CONNECT_TIMEOUT_MS })
     for (const { data: tool } of page.tools.map((each) => remoteTool.safeParse(each))) {

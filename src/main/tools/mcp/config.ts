@@ -21,9 +21,11 @@ const fileSchema = z.object({ mcpServers: z.record(z.string(), z.unknown()).defa
 
 /** `file` is the text of a trusted `.mcp.json`. Its servers win over the settings' of one name. */
 export function serverEntries(settings: Settings, file: string | null): ServerEntry[] {
-  const own = Object.entries(settings.mcpServers).map(
-    ([name, config]): ServerEntry => ({ name, source: 'settings', config }),
-  )
+  const own = Object.entries(settings.mcpServers).map(([name, config]): ServerEntry => ({
+    name,
+    source: 'settings',
+    config,
+  }))
   const entries = [...own, ...(file === null ? [] : workspaceEntries(file))]
   return [...new Map(entries.map((entry) => [entry.name, entry])).values()]
 }

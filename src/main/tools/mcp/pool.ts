@@ -42,7 +42,9 @@ export function createPool(host: ServerHost) {
 export async function toolsOf(servers: McpServer[], place: OutputHome): Promise<Tool[]> {
   const lists = await Promise.all(
     servers.map(async (server) =>
-      (await server.tools()).slice(0, MAX_TOOLS_PER_SERVER).map((tool) => mcpTool(server, tool, place)),
+      (await server.tools())
+        .slice(0, MAX_TOOLS_PER_SERVER)
+        .map((tool) => mcpTool(server, tool, place)),
     ),
   )
   return lists.flat().sort((a, b) => (a.spec.name < b.spec.name ? -1 : 1))

@@ -66,7 +66,10 @@ export function createServer(entry: ServerEntry, folder: string, host: ServerHos
 
   async function open(attempt: { connection?: Connection }, onFault: (message: string) => void) {
     if (typeof entry.config === 'string') throw new UserError(entry.config)
-    const [{ createConnection }, env] = await Promise.all([import('./client.ts'), host.environment()])
+    const [{ createConnection }, env] = await Promise.all([
+      import('./client.ts'),
+      host.environment(),
+    ])
     if (current !== attempt) throw new UserError('It was closed while it started.')
 
     let listings = 0
@@ -127,7 +130,10 @@ export function createServer(entry: ServerEntry, folder: string, host: ServerHos
       target: targetOf(entry),
       state,
       error,
-      tools: tools.map(({ name, description }) => ({ name, description: oneLine(description, 200) })),
+      tools: tools.map(({ name, description }) => ({
+        name,
+        description: oneLine(description, 200),
+      })),
     }),
   }
 }

@@ -40,9 +40,13 @@ function schemaOf(given: unknown): ToolSpec['input_schema'] {
   const schema = usable ? modernised(given) : {}
   const branches = COMBINERS.flatMap((key) => listOf(schema[key])).filter(isRecord)
   const properties = Object.fromEntries(
-    [...branches, schema].flatMap((each) => (isRecord(each.properties) ? Object.entries(each.properties) : [])),
+    [...branches, schema].flatMap((each) =>
+      isRecord(each.properties) ? Object.entries(each.properties) : [],
+    ),
   )
-  const required = [...listOf(schema.allOf), schema].flatMap((each) => (isRecord(each) ? listOf(each.required) : []))
+  const required = [...listOf(schema.allOf), schema].flatMap((each) =>
+    isRecord(each) ? listOf(each.required) : [],
+  )
   const kept = Object.entries(schema).filter(([key]) => !COMBINERS.includes(key))
   return {
     ...Object.fromEntries(kept),

@@ -49,7 +49,11 @@ export function mcpTool(server: McpServer, remote: RemoteTool, place: OutputHome
   }
 }
 
-async function outputOf(result: CallToolResult, name: string, place: OutputHome): Promise<ToolOutput> {
+async function outputOf(
+  result: CallToolResult,
+  name: string,
+  place: OutputHome,
+): Promise<ToolOutput> {
   const texts: string[] = []
   const images: ImageBlock[] = []
   for (const block of result.content) {

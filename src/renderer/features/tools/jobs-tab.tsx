@@ -24,7 +24,9 @@ export default function JobsTab({ sessionId }: { sessionId: string }) {
   }
   return (
     <ul className={styles.tab} aria-label="Background jobs">
-      {jobs?.toReversed().map((job) => <JobCard key={job.id} job={job} />)}
+      {jobs?.toReversed().map((job) => (
+        <JobCard key={job.id} job={job} />
+      ))}
     </ul>
   )
 }

@@ -11,19 +11,29 @@ import { Callout } from '../../ui/status.tsx'
 import { showError } from '../../ui/toast.tsx'
 import styles from './tools.module.css'
 
-export function McpServerForm({ sessionId, onClose }: { sessionId: string | null; onClose: () => void }) {
+export function McpServerForm({
+  sessionId,
+  onClose,
+}: {
+  sessionId: string | null
+  onClose: () => void
+}) {
   const servers = useSettings()?.mcpServers ?? {}
   const [form, setForm] = useState({ name: '', target: '', pairs: '' })
   const isRemote = /^\s*https?:/i.test(form.target)
   const bind = (key: keyof typeof form) => ({
     value: form[key],
-    onChange: (event: { target: { value: string } }) => setForm({ ...form, [key]: event.target.value }),
+    onChange: (event: { target: { value: string } }) =>
+      setForm({ ...form, [key]: event.target.value }),
   })
 
   const save = useAction(async () => {
     const name = form.name.trim()
     if (Object.hasOwn(servers, name)) throw new UserError(`"${name}" is taken: pick another name.`)
-    await api.saveSetting('mcpServers', { ...servers, [name]: serverFromForm(form.target, form.pairs) })
+    await api.saveSetting('mcpServers', {
+      ...servers,
+      [name]: serverFromForm(form.target, form.pairs),
+    })
     onClose()
     api.connectMcpServer(sessionId, name).catch(showError)
   })
@@ -38,7 +48,10 @@ export function McpServerForm({ sessionId, onClose }: { sessionId: string | null
         }}
       >
         <Field label="Name">{(field) => <Input {...field} {...bind('name')} required />}</Field>
-        <Field label="Command or address" hint="Such as npx -y some-server, or https://example.com/mcp.">
+        <Field
+          label="Command or address"
+          hint="Such as npx -y some-server, or https://example.com/mcp."
+        >
           {(field) => <Input {...field} {...bind('target')} required />}
         </Field>
         <Field

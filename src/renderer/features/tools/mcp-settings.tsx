@@ -23,7 +23,9 @@ const STATES = {
 
 export default function McpSettings() {
   const sessionId = useNavigation((state) => state.sessionId)
-  const { data: servers, error } = useQuery('listMcpServers', [sessionId], { topics: ['mcp', 'settings'] })
+  const { data: servers, error } = useQuery('listMcpServers', [sessionId], {
+    topics: ['mcp', 'settings'],
+  })
   const [adding, setAdding] = useState(false)
   const add = (
     <Button icon={Plus} disabled={adding} onClick={() => setAdding(true)}>
@@ -39,9 +41,13 @@ export default function McpSettings() {
       {error && <Callout tone="danger">{error}</Callout>}
       {adding && <McpServerForm sessionId={sessionId} onClose={() => setAdding(false)} />}
       {servers?.length === 0 && !adding && (
-        <Callout>No servers yet. Add one here, or trust a workspace that has a .mcp.json file.</Callout>
+        <Callout>
+          No servers yet. Add one here, or trust a workspace that has a .mcp.json file.
+        </Callout>
       )}
-      {servers?.map((server) => <Server key={server.name} server={server} sessionId={sessionId} />)}
+      {servers?.map((server) => (
+        <Server key={server.name} server={server} sessionId={sessionId} />
+      ))}
     </Section>
   )
 }
@@ -52,7 +58,8 @@ function Server({ server, sessionId }: { server: McpServerStatus; sessionId: str
   const connect = useAction(() => api.connectMcpServer(sessionId, name))
   const remove = useAction(async () => {
     const message = 'Its entry is taken out of your settings, with any variables and headers.'
-    if (!(await confirm({ title: `Remove ${name}?`, message, action: 'Remove', danger: true }))) return
+    if (!(await confirm({ title: `Remove ${name}?`, message, action: 'Remove', danger: true })))
+      return
     const { [name]: _removed, ...others } = settings?.mcpServers ?? {}
     await api.saveSetting('mcpServers', others)
   })
@@ -71,7 +78,12 @@ function Server({ server, sessionId }: { server: McpServerStatus; sessionId: str
             {state === 'idle' ? 'Connect' : 'Reconnect'}
           </Button>
           {source === 'settings' && (
-            <IconButton size="small" icon={Trash2} label={`Remove ${name}`} onClick={() => remove.run()} />
+            <IconButton
+              size="small"
+              icon={Trash2}
+              label={`Remove ${name}`}
+              onClick={() => remove.run()}
+            />
           )}
         </div>
         {error && <Callout tone="danger">{error}</Callout>}

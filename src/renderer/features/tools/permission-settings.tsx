@@ -12,11 +12,17 @@ const KINDS: Record<string, string> = { bash: 'Command', web_fetch: 'Website', m
 
 export default function PermissionSettings() {
   const { data, error, reload } = useQuery('listRules', [])
-  const revoke = (workspace: string, rule: Rule) => api.removeRule(workspace, rule).then(reload, showError)
+  const revoke = (workspace: string, rule: Rule) =>
+    api.removeRule(workspace, rule).then(reload, showError)
   return (
-    <Section title="Always allowed" description="What the agent may do without asking, by workspace.">
+    <Section
+      title="Always allowed"
+      description="What the agent may do without asking, by workspace."
+    >
       {error && <Callout tone="danger">{error}</Callout>}
-      {data?.length === 0 && <Callout>Nothing yet. What you always allow in an approval is listed here.</Callout>}
+      {data?.length === 0 && (
+        <Callout>Nothing yet. What you always allow in an approval is listed here.</Callout>
+      )}
       {data?.map(({ workspace, rules }) => (
         <Card key={workspace}>
           <div className={styles.server}>
@@ -25,7 +31,12 @@ export default function PermissionSettings() {
               <div key={`${rule.tool} ${rule.scope}`} className={styles.row}>
                 <code>{rule.scope}</code>
                 <span className={styles.detail}>{KINDS[rule.tool]}</span>
-                <IconButton size="small" icon={Trash2} label={`Revoke ${rule.scope}`} onClick={() => revoke(workspace, rule)} />
+                <IconButton
+                  size="small"
+                  icon={Trash2}
+                  label={`Revoke ${rule.scope}`}
+                  onClick={() => revoke(workspace, rule)}
+                />
               </div>
             ))}
           </div>
