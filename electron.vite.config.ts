@@ -15,6 +15,7 @@ export default defineConfig({
           'watchdog-worker': 'src/main/prompts/programs/watchdog-worker.ts',
           'backup-worker': 'src/main/store/backup-worker.ts',
           'whisper-worker': 'src/main/voice/whisper-worker.ts',
+          'html-worker': 'src/main/tools/html-worker.ts',
           'store-worker': 'src/main/store/store-worker.ts',
         },
         // One flat folder, so that a module finds a worker's entry beside itself.

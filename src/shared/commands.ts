@@ -26,6 +26,7 @@ const commands = {
   latest: { label: 'Scroll to the latest', menu: 'view', keys: 'Mod+J' },
   toggleSidebar: { label: 'Toggle sidebar', menu: 'view', keys: 'Mod+B', startsGroup: true },
   toggleInspector: { label: 'Toggle inspector', menu: 'view', keys: 'Mod+I' },
+  terminal: { label: 'Toggle terminal', menu: 'view', keys: 'Ctrl+`' },
 
   focusComposer: { label: 'Write a message', menu: 'session', keys: 'Mod+L' },
   toggleBuffer: { label: 'Toggle the buffer', menu: 'session', keys: 'Mod+Shift+B' },

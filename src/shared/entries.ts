@@ -5,6 +5,7 @@ import type { ReplyBlock, UserBlock } from './blocks.ts'
 import type { Notice } from './notices.ts'
 import type { Part } from './parts.ts'
 import type { ProgramStep } from './programs.ts'
+import type { TodoItem } from './todos.ts'
 import type { Usage } from './usage.ts'
 
 export type Purpose = 'turn' | 'summary' | 'title' | 'next-speaker' | 'loop-check'
@@ -74,6 +75,8 @@ export interface ToolDetails {
   /** A unified diff of what the call changed. */
   diff?: string
   exitCode?: number
+  /** The checklist from here on. */
+  todos?: TodoItem[]
   /** Where the whole output is, when `content` holds only its head and tail. */
   outputFile?: string
   /** A file as the agent now knows it, by real path, so that an edit can tell that it changed. */

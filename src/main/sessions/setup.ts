@@ -1,7 +1,7 @@
 import { systemPrompt } from '../agent/system-prompt.ts'
 import { untilAborted } from '../system/until-aborted.ts'
 import type { Run } from './run.ts'
-import { toolsFor } from './toolbox.ts'
+import { toolsFor, updateTools } from './toolbox.ts'
 
 const PLATFORMS: Partial<Record<NodeJS.Platform, string>> = {
   darwin: 'macOS',
@@ -11,7 +11,8 @@ const PLATFORMS: Partial<Record<NodeJS.Platform, string>> = {
 
 /** Stores the system prompt and the tool list before a session's first request. */
 export async function ensureSetup(run: Run): Promise<void> {
-  if (run.history.some((entry) => entry.kind === 'setup')) return
+  const stored = run.history.findLast((entry) => entry.kind === 'setup')
+  if (stored) return updateTools(run, stored)
   const tools = await untilAborted(toolsFor(run), run.signal)
   const system = systemPrompt({
     folder: run.session.folder,

@@ -1,6 +1,7 @@
 import * as changes from './queries/changes.ts'
 import * as checkpoints from './queries/checkpoints.ts'
 import * as damageReport from './queries/damage-report.ts'
+import * as checklists from './queries/checklists.ts'
 import * as clips from './queries/clips.ts'
 import * as draftParts from './queries/draft-parts.ts'
 import * as drafts from './queries/drafts.ts'
@@ -59,6 +60,7 @@ export const writes = {
 
 /** Long reads, which go to a second connection so that no commit waits behind them. */
 export const scans = {
+  ...checklists.scans,
   ...entries.scans,
   ...integrity.scans,
   ...transcripts.scans,

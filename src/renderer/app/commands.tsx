@@ -2,6 +2,7 @@ import { useEffect } from 'react'
 import { COMMAND_IDS, COMMANDS } from '../../shared/commands.ts'
 import { addFolder, newSession, runDemo } from '../features/sessions/actions.tsx'
 import { useSessionCommands } from '../features/sessions/session-commands.ts'
+import { toggleTerminal } from '../features/terminal/toggle.ts'
 import { api, usePush } from '../ipc/api.ts'
 import { runCommand, useCommand, useHandlers } from '../stores/commands.ts'
 import { openScreen, openSettings, useNavigation } from '../stores/navigation.ts'
@@ -26,6 +27,7 @@ export function Commands() {
   useCommand('cost', () => openScreen('cost'))
   useCommand('toggleSidebar', panes.toggleSidebar)
   useCommand('toggleInspector', panes.toggleInspector, hasSession)
+  useCommand('terminal', toggleTerminal, hasSession)
   useSessionCommands()
 
   usePush('command', (id) => isInDialog() || runCommand(id))

@@ -22,6 +22,21 @@ export const INSPECTOR_TABS: { id: string; label: string; View: SessionView }[] 
     label: 'Changes',
     View: lazy(() => import('../features/review/changes-tab.tsx')),
   },
+  {
+    id: 'checklist',
+    label: 'Checklist',
+    View: lazy(() => import('../features/tools/checklist-tab.tsx')),
+  },
+  {
+    id: 'jobs',
+    label: 'Jobs',
+    View: lazy(() => import('../features/tools/jobs-tab.tsx')),
+  },
+  {
+    id: 'terminal',
+    label: 'Terminal',
+    View: lazy(() => import('../features/terminal/terminal-tab.tsx')),
+  },
 ]
 
 /** Each renders `Section`s. */
@@ -45,6 +60,16 @@ export const SETTINGS_SECTIONS: { id: string; label: string; View: ComponentType
     id: 'voice',
     label: 'Voice',
     View: lazy(() => import('../features/composer/voice/voice-settings.tsx')),
+  },
+  {
+    id: 'permissions',
+    label: 'Permissions',
+    View: lazy(() => import('../features/tools/permission-settings.tsx')),
+  },
+  {
+    id: 'mcp',
+    label: 'MCP',
+    View: lazy(() => import('../features/tools/mcp-settings.tsx')),
   },
 ]
 

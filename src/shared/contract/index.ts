@@ -13,6 +13,8 @@ import { runCalls } from './runs.ts'
 import { sessionCalls } from './sessions.ts'
 import { settingsCalls } from './settings.ts'
 import { voiceCalls } from './voice.ts'
+import { terminalCalls, type TerminalPushes } from './terminal.ts'
+import { toolCalls } from './tools.ts'
 import { windowCalls, type WindowPushes } from './windows.ts'
 
 export const contract = {
@@ -24,11 +26,13 @@ export const contract = {
   ...sessionCalls,
   ...settingsCalls,
   ...voiceCalls,
+  ...terminalCalls,
+  ...toolCalls,
   ...windowCalls,
 }
 
 /** What the main process sends unasked, by name. */
-export interface Pushes extends HistoryPushes, WindowPushes {
+export interface Pushes extends HistoryPushes, TerminalPushes, WindowPushes {
   engine: EngineEvent
 }
 

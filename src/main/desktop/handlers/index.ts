@@ -8,6 +8,8 @@ import { runHandlers } from './runs.ts'
 import { sessionHandlers } from './sessions.ts'
 import { settingsHandlers } from './settings.ts'
 import { voiceHandlers } from './voice.ts'
+import { terminalHandlers } from './terminal.ts'
+import { toolHandlers } from './tools.ts'
 import { windowHandlers } from './windows.ts'
 
 export const handlers: Handlers<Contract> = {
@@ -19,5 +21,7 @@ export const handlers: Handlers<Contract> = {
   ...sessionHandlers,
   ...settingsHandlers,
   ...voiceHandlers,
+  ...terminalHandlers,
+  ...toolHandlers,
   ...windowHandlers,
 }

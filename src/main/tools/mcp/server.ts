@@ -21,6 +21,12 @@ export interface ServerHost {
   onChange(): void
 }
 
+/** One try at connecting. News from any but the current one is ignored. */
+interface Attempt {
+  opened: Promise<Connection>
+  connection?: Connection
+}
+
 export type McpServer = ReturnType<typeof createServer>
 
 export function createServer(entry: ServerEntry, folder: string, host: ServerHost) {
@@ -28,7 +34,7 @@ export function createServer(entry: ServerEntry, folder: string, host: ServerHos
   let error: string | null = null
   // They outlast a fault, since every change of a session's tools costs it the prompt cache.
   let tools: RemoteTool[] = []
-  let current: { connection?: Connection; opened: Promise<Connection> } | undefined
+  let current: Attempt | undefined
   let listed: Promise<unknown> = Promise.resolve()
   let closed: Promise<unknown> = Promise.resolve()
   let failedAt = 0
@@ -51,7 +57,8 @@ export function createServer(entry: ServerEntry, folder: string, host: ServerHos
     idleTimer = setTimeout(close, IDLE_MS).unref()
     if (current) return current.opened
     const { promise: opened, resolve } = Promise.withResolvers<Connection>()
-    const attempt: typeof current = (current = { opened })
+    const attempt: Attempt = { opened }
+    current = attempt
     const fail = (message: string) => {
       if (current !== attempt) return
       void disconnect()
@@ -64,7 +71,7 @@ export function createServer(entry: ServerEntry, folder: string, host: ServerHos
     return opened
   }
 
-  async function open(attempt: { connection?: Connection }, onFault: (message: string) => void) {
+  async function open(attempt: Attempt, onFault: (message: string) => void) {
     if (typeof entry.config === 'string') throw new UserError(entry.config)
     const [{ createConnection }, env] = await Promise.all([
       import('./client.ts'),
