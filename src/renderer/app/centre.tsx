@@ -1,16 +1,16 @@
-import { createElement, useEffect } from 'react'
+import { createElement } from 'react'
 import { Welcome } from '../features/first-run/welcome.tsx'
 import { SettingsScreen } from '../features/settings/settings-screen.tsx'
 import { api } from '../ipc/api.ts'
 import { useNavigation } from '../stores/navigation.ts'
-import { useCatalogue } from '../stores/sessions.ts'
 import { useSettingsStore } from '../stores/settings.ts'
 import { Boundary } from '../ui/boundary.tsx'
 import { Button } from '../ui/button.tsx'
 import { Callout } from '../ui/status.tsx'
 import { showError } from '../ui/toast.tsx'
 import styles from './app.module.css'
-import { CONVERSATION, SCREENS } from './slots.ts'
+import { Conversation } from './conversation.tsx'
+import { SCREENS } from './slots.ts'
 
 const screens = { ...SCREENS, settings: SettingsScreen }
 
@@ -25,22 +25,6 @@ export function Centre({ sessionId }: { sessionId: string | null }) {
       </Boundary>
     </>
   )
-}
-
-function Conversation({ sessionId }: { sessionId: string }) {
-  useMarkRead(sessionId)
-  return CONVERSATION.map((View, index) => <View key={index} sessionId={sessionId} />)
-}
-
-function useMarkRead(sessionId: string): void {
-  const unread = useCatalogue(({ sessions }) => sessions.get(sessionId)?.unread)
-  useEffect(() => {
-    if (!unread) return
-    const markRead = () => void api.updateSession(sessionId, { unread: false }).catch(showError)
-    if (document.hasFocus()) return markRead()
-    window.addEventListener('focus', markRead, { once: true })
-    return () => window.removeEventListener('focus', markRead)
-  }, [sessionId, unread])
 }
 
 function SettingsProblem() {

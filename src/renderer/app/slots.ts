@@ -2,16 +2,11 @@
 
 import { FolderGit2, type LucideIcon } from 'lucide-react'
 import { type ComponentType, lazy } from 'react'
-import { TranscriptView } from '../features/transcript/transcript-view.tsx'
 import { startInWorktree } from '../features/worktrees/actions.tsx'
 import { FolderHeader } from '../features/worktrees/folder-header.tsx'
-import { Composer } from '../features/composer/composer.tsx'
 import type { Screen } from '../stores/navigation.ts'
 
 type SessionView = ComponentType<{ sessionId: string }>
-
-/** The conversation, top to bottom, in a flex column. Each is mounted anew for each session. */
-export const CONVERSATION: SessionView[] = [TranscriptView, Composer]
 
 /** Beside the session's title. */
 export const HEADER_ITEMS: SessionView[] = [FolderHeader]

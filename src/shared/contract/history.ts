@@ -14,9 +14,9 @@ export const historyCalls = {
   findInSession: call(id, z.string().max(MAX_QUERY), position).returns<Place[]>(),
   /** The text says what the summary should dwell on, and may be empty. */
   compact: call(id, text),
-  /** The position is the compaction's. */
-  editSummary: call(id, position, text),
-  undoCompaction: call(id, position),
+  /** These two act on the compaction that is in force. */
+  editSummary: call(id, text),
+  undoCompaction: call(id),
   continueAsPlainText: call(id),
 }
 

@@ -33,7 +33,7 @@ export const historyHandlers: Handlers<typeof historyCalls> = {
   entriesBefore: ({ engine }, ...args) => engine.store.entriesBefore(...args),
   findInSession: ({ engine }, ...args) => engine.store.findInSession(...args),
   compact: ({ engine }, ...args) => compact(engine, ...args),
-  editSummary: ({ engine }, id, _position, summary) => editSummary(engine, id, summary),
+  editSummary: ({ engine }, ...args) => editSummary(engine, ...args),
   undoCompaction: ({ engine }, id) => undoCompaction(engine, id),
   continueAsPlainText: ({ engine }, id) => continueAsPlainText(engine, id),
 }

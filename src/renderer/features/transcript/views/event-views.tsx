@@ -65,9 +65,9 @@ interface BoundaryProps extends Folding {
   inForce: boolean
 }
 
-export function BoundaryView({ entry: { change, message, position }, ...rest }: BoundaryProps) {
+export function BoundaryView({ entry: { change, message }, ...rest }: BoundaryProps) {
   if (change.type === 'compaction') {
-    return <SummaryView {...rest} label={message} position={position} summary={change.summary} />
+    return <SummaryView {...rest} label={message} summary={change.summary} />
   }
   return <Line icon={change.type === 'undo_compaction' ? FoldVertical : Wrench}>{message}</Line>
 }

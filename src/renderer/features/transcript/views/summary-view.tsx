@@ -13,14 +13,13 @@ import { Fold, type Folding } from './line.tsx'
 
 interface Summary {
   sessionId: string
-  position: number
   summary: string
 }
 
 export function SummaryView(props: Summary & Folding & { label: string; inForce: boolean }) {
-  const { sessionId, position, summary, label, inForce, open, onToggle } = props
+  const { sessionId, summary, label, inForce, open, onToggle } = props
   const edit = () => showOverlay((close) => <SummaryEditor {...props} onClose={close} />)
-  const undo = () => api.undoCompaction(sessionId, position).catch(showError)
+  const undo = () => api.undoCompaction(sessionId).catch(showError)
   const actions = inForce && (
     <span>
       <Button size="small" variant="ghost" onClick={edit}>
@@ -38,14 +37,9 @@ export function SummaryView(props: Summary & Folding & { label: string; inForce:
   )
 }
 
-function SummaryEditor({
-  sessionId,
-  position,
-  summary,
-  onClose,
-}: Summary & { onClose: () => void }) {
+function SummaryEditor({ sessionId, summary, onClose }: Summary & { onClose: () => void }) {
   const [text, setText] = useState(summary)
-  const save = useAction(() => api.editSummary(sessionId, position, text).then(onClose))
+  const save = useAction(() => api.editSummary(sessionId, text).then(onClose))
   return (
     <Dialog
       title="Edit summary"
