@@ -1,6 +1,7 @@
 import * as fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { replay } from '../../scripts/loop-cases.ts'
+import { createLoopDetector } from '../../src/main/agent/loops/detector.ts'
 import { LOOK_ALIKES, LOOPS } from '../support/loop-kinds.ts'
 
 const verdicts = (steps) => [1, 20, 1e9].map((length) => replay(steps, length)?.step ?? null)
@@ -47,6 +48,17 @@ test.each(['text', 'thinking'])('the tenth copy of a passage in %s is a loop', (
   const passage = 'the parser must be at fault here, or '
   expect(replay([{ [channel]: `So ${passage.repeat(9)}` }])).toBeNull()
   expect(replay([{ [channel]: `So ${passage.repeat(10)}` }])?.evidence.kind).toBe('content')
+})
+
+test('screenshots are progress for as long as they differ', () => {
+  const firstAlarm = (imageAt) => {
+    const detector = createLoopDetector()
+    const shot = { name: 'screenshot', input: {}, result: '', isError: false }
+    return repeat(30, shot).findIndex((call, at) =>
+      detector.call({ ...call, images: [imageAt(at)] }),
+    )
+  }
+  expect([firstAlarm(String), firstAlarm(() => 'same')]).toEqual([-1, 4])
 })
 
 test('odd inputs and huge results are taken in stride', () => {

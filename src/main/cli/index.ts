@@ -67,6 +67,15 @@ program
   .action(action(async () => (await import('./sessions.ts')).listCommand))
 
 program
+  .command('search')
+  .description('find text in the messages, tool calls and titles of all sessions')
+  .argument('<text...>', 'words that must all be in one message')
+  .option('--dir <folder>', 'only in this workspace')
+  .option('--limit <count>', 'how many of the newest matches', '200')
+  .option('--json', 'print a JSON array of sessions, each with its matches')
+  .action(action(async () => (await import('./search.ts')).searchCommand))
+
+program
   .command('export')
   .description("print a session's transcript")
   .argument('<id>', 'the session')

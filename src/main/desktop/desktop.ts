@@ -10,6 +10,7 @@ import { harden } from './hardening.ts'
 import { answerCalls } from './ipc.ts'
 import { storedKey } from './keys.ts'
 import { installMenu } from './menu.ts'
+import { createNotifications } from './notifications.ts'
 import { registerScheme, serveApp } from './protocol.ts'
 import { askToQuit, closeOnQuit } from './quitting.ts'
 import { viewSettings, watchSettings } from './settings-view.ts'
@@ -52,6 +53,7 @@ async function start(engine: Engine, first: BrowserWindow, folder: string | null
   const windows = engine.use(createWindows)
   const alert = (error: unknown) => engine.emit({ type: 'alert', message: messageOf(error) })
   await reportDamage(engine).catch(alert)
+  engine.use(createNotifications)
   await windows.restore(first, folder)
   watchSettings(engine)
   engine.use(createFileSweeper)

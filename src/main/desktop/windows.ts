@@ -79,6 +79,20 @@ export function createWindows(engine: Engine) {
     save().catch(alert)
   }
 
+  /** Focuses the window that shows the session, or else shows it in the front one. */
+  function raise(session: Session | null): void {
+    const window = showing(session) ?? BrowserWindow.getFocusedWindow() ?? [...open.keys()][0]
+    const record = window && open.get(window)
+    if (!window || !record) return
+    if (session) {
+      record.sessionId = session.id
+      push(window, 'showSession', session)
+    }
+    if (window.isMinimized()) window.restore()
+    window.focus()
+    app.focus()
+  }
+
   return {
     restore,
     save,
@@ -86,17 +100,13 @@ export function createWindows(engine: Engine) {
     /** For a second launch, which may name a folder. */
     async bringForward(folder: string | null): Promise<void> {
       if (open.size === 0) return restore(createWindow(), folder)
-      const session = await sessionFor(folder)
-      const window = showing(session) ?? BrowserWindow.getFocusedWindow() ?? [...open.keys()][0]
-      const record = window && open.get(window)
-      if (!window || !record) return
-      if (session) {
-        record.sessionId = session.id
-        push(window, 'showSession', session)
-      }
-      if (window.isMinimized()) window.restore()
-      window.focus()
-      app.focus()
+      raise(await sessionFor(folder))
+    },
+
+    /** For a click on a notification. */
+    async reveal(sessionId: string): Promise<void> {
+      if (open.size === 0) await restore(createWindow(), null)
+      raise(await sessionOrNull(engine, sessionId))
     },
 
     async openSession(sessionId: string): Promise<void> {

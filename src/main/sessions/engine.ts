@@ -9,6 +9,7 @@ import { endOrphans } from '../system/process-trees.ts'
 import { interruptAll } from './active-runs.ts'
 import { recoverAll } from './recovery.ts'
 import { createWatcher } from './watcher.ts'
+import { createWebhooks } from './webhooks.ts'
 
 export interface EngineOptions {
   home: string
@@ -47,7 +48,9 @@ export async function openEngine(options: EngineOptions): Promise<Engine> {
     store,
     settings: () => loadSettings(options.home, options.env),
     async commit(sessionId, change) {
-      const update = await store.commit(sessionId, change)
+      const announced = webhooks.withAnnouncement(change)
+      const update = await store.commit(sessionId, announced)
+      if (announced.announcement) void webhooks.wake()
       updates.emit(update)
       for (const event of update.events) if (event.type === 'session') events.emit(event)
       return update
@@ -61,6 +64,8 @@ export async function openEngine(options: EngineOptions): Promise<Engine> {
     },
     close: () => (closing ??= close()),
   }
+
+  const webhooks = engine.use(createWebhooks)
 
   async function close(): Promise<void> {
     await interruptAll(engine, 'quit')

@@ -1,6 +1,6 @@
 /** Feeds a run to the loop detector, and acts on what it or a model's judgement finds. */
 
-import { isText, isThinking, textOf } from '../../shared/blocks.ts'
+import { isImage, isText, isThinking, textOf } from '../../shared/blocks.ts'
 import type { ReplyDelta } from '../../shared/deltas.ts'
 import { type Entry, noticeEntry } from '../../shared/entries.ts'
 import type { LoopEvidence } from '../../shared/notices.ts'
@@ -58,6 +58,7 @@ export function createLoopGuard(run: Run) {
         name: entry.name,
         input: inputs.get(entry.callId),
         result,
+        images: entry.content.filter(isImage).map(({ file }) => file),
         isError: entry.outcome !== 'ok',
       })
     }

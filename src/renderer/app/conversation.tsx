@@ -16,6 +16,7 @@ export function Conversation({ sessionId }: { sessionId: string }) {
     return session?.tally.promptAt === 0 && session.options.provider === null
   })
   useMarkRead(sessionId)
+  useNoteInView(sessionId)
   return (
     <>
       <Boundary>
@@ -35,4 +36,12 @@ function useMarkRead(sessionId: string): void {
     window.addEventListener('focus', markRead, { once: true })
     return () => window.removeEventListener('focus', markRead)
   }, [sessionId, unread])
+}
+
+/** No notification is raised for the conversation in the focused window. */
+function useNoteInView(sessionId: string): void {
+  useEffect(() => {
+    api.noteConversation(sessionId).catch(showError)
+    return () => void api.noteConversation(null).catch(showError)
+  }, [sessionId])
 }

@@ -4,12 +4,13 @@ import { FolderGit2, type LucideIcon } from 'lucide-react'
 import { type ComponentType, lazy } from 'react'
 import { startInWorktree } from '../features/worktrees/actions.tsx'
 import { FolderHeader } from '../features/worktrees/folder-header.tsx'
+import { SessionCost } from '../features/cost/session-cost.tsx'
 import type { Screen } from '../stores/navigation.ts'
 
 type SessionView = ComponentType<{ sessionId: string }>
 
 /** Beside the session's title. */
-export const HEADER_ITEMS: SessionView[] = [FolderHeader]
+export const HEADER_ITEMS: SessionView[] = [FolderHeader, SessionCost]
 
 export const INSPECTOR_TABS: { id: string; label: string; View: SessionView }[] = [
   {
@@ -66,10 +67,17 @@ export const SETTINGS_SECTIONS: { id: string; label: string; View: ComponentType
     label: 'MCP',
     View: lazy(() => import('../features/tools/mcp-settings.tsx')),
   },
+  {
+    id: 'webhooks',
+    label: 'Webhooks',
+    View: lazy(() => import('../features/webhooks/webhook-settings.tsx')),
+  },
 ]
 
 export const SCREENS: Partial<Record<Screen, ComponentType>> = {
   overview: lazy(() => import('../features/overview/overview.tsx')),
+  search: lazy(() => import('../features/search/search-screen.tsx')),
+  cost: lazy(() => import('../features/cost/cost-screen.tsx')),
 }
 
 /** Other ways to start a session in a workspace. `start` also opens it. */

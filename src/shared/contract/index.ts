@@ -9,6 +9,8 @@ import { changeCalls } from './changes.ts'
 import { draftCalls } from './drafts.ts'
 import { historyCalls, type HistoryPushes } from './history.ts'
 import { modelCalls } from './models.ts'
+import { notificationCalls } from './notifications.ts'
+import { reportCalls } from './reports.ts'
 import { runCalls } from './runs.ts'
 import { sessionCalls } from './sessions.ts'
 import { settingsCalls } from './settings.ts'
@@ -22,6 +24,8 @@ export const contract = {
   ...draftCalls,
   ...historyCalls,
   ...modelCalls,
+  ...notificationCalls,
+  ...reportCalls,
   ...runCalls,
   ...sessionCalls,
   ...settingsCalls,

@@ -7,6 +7,8 @@ export interface FinishedCall {
   name: string
   input: unknown
   result: string
+  /** The hashes of the result's images. */
+  images?: string[]
   isError: boolean
 }
 

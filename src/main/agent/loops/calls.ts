@@ -50,7 +50,7 @@ export function watchCalls() {
     const outcome = effect === 'edit' && !failed ? EDITED : outcomeOf(call.result)
     const step = { call, effect, failed, outcome }
     const callId = identityOf(call)
-    const stepId = callId + outcome.id
+    const stepId = callId + outcome.id + (call.images?.join() ?? '')
     const known = calls.get(callId)
     const failure = failed ? failureOf(call, effect, outcome) : null
     const isNew = !steps.has(stepId)
@@ -103,8 +103,8 @@ export function watchCalls() {
   return { add }
 }
 
-function readingsAfter(known: KnownCall, { outcome, failed }: Step): Reading[] {
-  const reading = readingOf(outcome, failed)
+function readingsAfter(known: KnownCall, { call, outcome, failed }: Step): Reading[] {
+  const reading = call.images?.length ? null : readingOf(outcome, failed)
   if (!reading) return []
   const alike = known.readings.filter(({ shape }) => shape === reading.shape)
   return [...alike, reading].slice(-READINGS.succeeded)

@@ -4,6 +4,8 @@ import { changeHandlers } from './changes.ts'
 import { draftHandlers } from './drafts.ts'
 import { historyHandlers } from './history.ts'
 import { modelHandlers } from './models.ts'
+import { notificationHandlers } from './notifications.ts'
+import { reportHandlers } from './reports.ts'
 import { runHandlers } from './runs.ts'
 import { sessionHandlers } from './sessions.ts'
 import { settingsHandlers } from './settings.ts'
@@ -17,6 +19,8 @@ export const handlers: Handlers<Contract> = {
   ...draftHandlers,
   ...historyHandlers,
   ...modelHandlers,
+  ...notificationHandlers,
+  ...reportHandlers,
   ...runHandlers,
   ...sessionHandlers,
   ...settingsHandlers,

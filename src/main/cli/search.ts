@@ -1,0 +1,72 @@
+import { existsSync, realpathSync } from 'node:fs'
+import { resolve } from 'node:path'
+import { styleText } from 'node:util'
+import { UserError } from '../../shared/errors.ts'
+import type { SearchHit, Snippet } from '../../shared/search.ts'
+import type { Engine } from '../sessions/engine.ts'
+import { EXIT } from './exit-status.ts'
+import { inert, print, remark } from './terminal.ts'
+import { withEngine } from './with-engine.ts'
+
+const MAX_LIMIT = 10_000
+const LABELS = { title: 'title', user: 'you', assistant: 'agent', tool_result: 'tool' }
+
+interface Flags {
+  json?: boolean
+  dir?: string
+  limit: string
+}
+
+export function searchCommand(words: string[], flags: Flags): Promise<number> {
+  const text = words.join(' ')
+  const limit = Number(flags.limit)
+  if (text.trim() === '') throw new UserError('There is nothing to look for: give some text.')
+  if (!Number.isInteger(limit) || limit < 1 || limit > MAX_LIMIT) {
+    throw new UserError(`--limit takes a whole number from 1 to ${MAX_LIMIT}.`)
+  }
+  return withEngine(async (engine) => {
+    const workspace = flags.dir === undefined ? undefined : await workspaceAt(engine, flags.dir)
+    const { hits, next } = await engine.store.search({ text, workspace, limit })
+    const sessions = [...Map.groupBy(hits, (hit) => hit.sessionId).values()]
+    if (flags.json) print(JSON.stringify(sessions.map(describe), null, 2))
+    else if (hits.length === 0)
+      remark('dim', 'Nothing found. All the words must be in one message.')
+    else print(sessions.map(format).join('\n\n'))
+    if (next !== null) remark('dim', `These are the newest ${limit} matches: --limit shows more.`)
+    return EXIT.completed
+  })
+}
+
+/** The folder itself may be gone, while its history is not. */
+async function workspaceAt(engine: Engine, folder: string): Promise<string> {
+  const known = (await engine.store.listWorkspaces()).map(({ path }) => path)
+  const path = existsSync(folder) ? realpathSync.native(folder) : resolve(folder)
+  if (known.includes(path)) return path
+  throw new UserError(`${folder} is not a workspace: \`reprise list\` shows each session's.`)
+}
+
+function describe(hits: SearchHit[]) {
+  const matches = hits.map(({ kind, position, at, snippet }) => ({
+    kind,
+    position,
+    at: new Date(at).toISOString(),
+    snippet: snippet.text,
+  }))
+  return { id: hits[0]?.sessionId, title: hits[0]?.title, workspace: hits[0]?.workspace, matches }
+}
+
+function format(hits: SearchHit[]): string {
+  const { id, title, workspace } = describe(hits)
+  const lines = hits.map(({ kind, snippet }) => `  ${LABELS[kind].padEnd(5)}  ${marked(snippet)}`)
+  return [inert(`${id}  ${title || 'Untitled'}  (${workspace})`), ...lines].join('\n')
+}
+
+function marked({ text, matches }: Snippet): string {
+  if (!process.stdout.isTTY) return inert(text)
+  const pieces = matches.map(
+    ([start, end], at) =>
+      inert(text.slice(matches[at - 1]?.[1] ?? 0, start)) +
+      styleText('bold', inert(text.slice(start, end))),
+  )
+  return pieces.join('') + inert(text.slice(matches.at(-1)?.[1] ?? 0))
+}

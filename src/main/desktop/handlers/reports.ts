@@ -1,0 +1,7 @@
+import type { reportCalls } from '../../../shared/contract/reports.ts'
+import type { Handlers } from '../handler.ts'
+
+export const reportHandlers: Handlers<typeof reportCalls> = {
+  search: ({ engine }, query) => engine.store.search(query),
+  spendingSince: ({ engine }, day) => engine.store.spendingSince(day),
+}

@@ -1,0 +1,44 @@
+import { UserError } from '../../../shared/errors.ts'
+import { WEBHOOK_EVENTS } from '../../../shared/settings.ts'
+import type { Webhook } from '../../../shared/webhooks.ts'
+
+export function formOf(webhook: Webhook | undefined) {
+  const headers = Object.entries(webhook?.headers ?? {}).map(([name, value]) => `${name}: ${value}`)
+  return {
+    url: webhook?.url ?? '',
+    method: webhook?.method ?? 'POST',
+    events: webhook?.events ?? [...WEBHOOK_EVENTS],
+    idleDelaySecs: String(webhook?.idleDelaySecs ?? 0),
+    separator: webhook?.separator ?? '\n\n',
+    headers: headers.join('\n'),
+    secret: webhook?.secret ?? '',
+  }
+}
+
+export function webhookOf(form: ReturnType<typeof formOf>): Webhook {
+  const url = form.url.trim()
+  if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
+    throw new UserError('Enter the whole address, starting with http:// or https://.')
+  }
+  const idleDelaySecs = Number(form.idleDelaySecs.replace(',', '.'))
+  if (!Number.isFinite(idleDelaySecs) || idleDelaySecs < 0) {
+    throw new UserError('Enter the idle time as a number of seconds, or 0 for none.')
+  }
+  if (form.events.length === 0) throw new UserError('Choose at least one event.')
+  const lines = form.headers.split('\n').filter((line) => line.trim() !== '')
+  return {
+    url,
+    method: form.method,
+    headers: Object.fromEntries(lines.map(headerOf)),
+    idleDelaySecs,
+    separator: form.separator,
+    ...(form.secret !== '' && { secret: form.secret }),
+    ...(form.events.length < WEBHOOK_EVENTS.length && { events: form.events }),
+  }
+}
+
+function headerOf(line: string, index: number): [string, string] {
+  const [, name, value] = /^([\w.~-]+)\s*:\s*([ -~]*)$/.exec(line.trim()) ?? []
+  if (name !== undefined && value !== undefined) return [name, value]
+  throw new UserError(`Write header ${index + 1} as Name: value, in plain ASCII.`)
+}

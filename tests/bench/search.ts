@@ -1,0 +1,112 @@
+// node tests/bench/search.ts [messages]: search and the cost report over a large history.
+import { mkdtempSync, rmSync, statSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { EMPTY_TALLY } from '../../src/main/agent/tally.ts'
+import { databasePath, openDatabase } from '../../src/main/store/database.ts'
+import { operations } from '../../src/main/store/operations.ts'
+import { appendEntry } from '../../src/main/store/queries/entries.ts'
+import { addSpending } from '../../src/main/store/queries/spending.ts'
+import { openStore } from '../../src/main/store/store.ts'
+
+const MESSAGES = Number(process.argv[2] ?? 500_000)
+const PER_SESSION = 100
+const COMMON = 'the of and to in function test file return error 配置文件 检查配置的内容'.split(' ')
+const QUERIES = [
+  'the',
+  'function',
+  'the of and',
+  'con',
+  '配置',
+  '的',
+  '文件内容',
+  'the.the.the.the',
+  'parseHttpHeader',
+  'absent',
+]
+
+let seed = 1
+const random = () => (seed = (seed * 48_271) % 2_147_483_647) / 2_147_483_647
+/** Zipf's law over 50,000 words. */
+function word() {
+  const rank = Math.floor(50_000 ** random()) - 1
+  return COMMON[rank] ?? `${['con', 're', 'pa', 'in'][rank % 4]}${rank.toString(36)}`
+}
+const prose = (words) => Array.from({ length: words }, word).join(' ')
+const usage = { input: 50, cacheRead: 9000, cacheWrite: 400, output: 200, reasoning: 0 }
+const reply = (text, model = 'model-0') => ({
+  kind: 'assistant',
+  model,
+  blocks: [{ type: 'text', text }],
+  usage,
+  costUsd: 0.01,
+})
+
+function fill(db) {
+  const sessions = MESSAGES / PER_SESSION
+  for (let index = 0; index < sessions; index++) {
+    const workspace = `/workspace-${index % 20}`
+    const session = {
+      id: `s${index}`,
+      workspace,
+      title: prose(5),
+      state: { status: 'idle' },
+      tally: EMPTY_TALLY,
+      updatedAt: index,
+    }
+    operations.addWorkspace(db, { path: workspace, name: workspace })
+    operations.insertSession(db, session)
+    const at = Date.now() - (1 - index / sessions) * 365 * 86_400_000
+    for (let count = 0; count < PER_SESSION; count++) {
+      const text = index + count === 0 ? 'parseHttpHeader' : prose(40)
+      addSpending(db, session, {
+        ...appendEntry(db, session.id, count, reply(text, `model-${count % 3}`)),
+        at,
+      })
+    }
+  }
+}
+
+async function time(work, rounds = 7) {
+  const times = []
+  for (let round = 0; round < rounds; round++) {
+    const start = performance.now()
+    await work()
+    times.push(performance.now() - start)
+  }
+  const round = (ms) => Number(ms.toFixed(1))
+  return { firstMs: round(times[0]), medianMs: round(times.sort((a, b) => a - b)[rounds >> 1]) }
+}
+
+const home = mkdtempSync(join(tmpdir(), 'reprise-bench-'))
+try {
+  const db = openDatabase(home)
+  db.transaction(fill)(db)
+  const { bytes } = db.prepare('SELECT sum(length(block)) AS bytes FROM search_data').get()
+  db.close()
+  console.log(`Database ${statSync(databasePath(home)).size >> 20} MB, index ${bytes >> 20} MB`)
+
+  const store = await openStore(home, 'worker')
+  await store.search({ text: '' })
+  const table = {}
+  for (const text of QUERIES) table[text] = await time(() => store.search({ text }))
+  table['the, in one workspace'] = await time(() =>
+    store.search({ text: 'the', workspace: '/workspace-3' }),
+  )
+  table['cost of a year'] = await time(() => store.spendingSince(''))
+  const commit = (entry) => time(() => store.commit('s0', { entries: [entry] }), 101)
+  table['commit, indexed'] = await commit(reply(prose(200)))
+  table['commit, not indexed'] = await commit({
+    ...reply(''),
+    blocks: [{ type: 'thinking', thinking: prose(200) }],
+  })
+  table['commit, 2 MB result'] = await commit({
+    kind: 'tool_result',
+    callId: 'c',
+    content: [{ type: 'text', text: prose(350_000) }],
+  })
+  console.table(table)
+  await store.close()
+} finally {
+  rmSync(home, { recursive: true })
+}
