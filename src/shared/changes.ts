@@ -88,7 +88,7 @@ export interface SetupProgress {
 
 export type CheckoutStatus =
   | { type: 'preparing' }
-  | { type: 'unavailable'; reason: string }
+  | { type: 'unavailable'; reason: string; missing?: true }
   /** A folder without git. `total` counts the files that differ between the session's checkpoints. */
   | { type: 'plain'; total: number }
   | {

@@ -182,6 +182,14 @@ describe('a checkpoint', () => {
     expect(await pathsIn(covered)).toEqual([])
   })
 
+  test('is taken where a folder with tracked but ignored files has become a link', async () => {
+    const folder = initRepository(tempFolder({ 'logs/a.log': '' }))
+    writeFiles(folder, { '.gitignore': '*.log' })
+    renameSync(join(folder, 'logs'), join(folder, 'old'))
+    symlinkSync('old', join(folder, 'logs'))
+    expect(await pathsIn(await cover(folder))).toEqual(['.gitignore', 'logs'])
+  })
+
   test('covers a folder that the repository around it ignores', async () => {
     const root = initRepository(
       tempFolder({ '.gitignore': '*', 'project/a': '', 'project/node_modules/b': '' }),

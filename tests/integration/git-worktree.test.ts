@@ -102,6 +102,24 @@ test('a commit leaves the files that were not chosen staged or unstaged as they 
   expect(git(folder, 'status', '--porcelain')).toBe('M  a\n?? c')
 })
 
+test('a commit in a subfolder takes nothing outside it, and one that a hook refuses stages nothing', async () => {
+  const folder = project()
+  commitFiles(folder, { 'app/c': 'c' })
+  writeFiles(folder, {
+    a: 'outside',
+    'app/c': 'inside',
+    '.git/hooks/pre-commit': '#!/bin/sh\necho lint failed >&2; exit 1',
+  })
+  chmodSync(join(folder, '.git/hooks/pre-commit'), 0o755)
+  const commit = () => commitChanges(join(folder, 'app'), env, { message: 'Work', excluded: [] })
+  await expect(commit()).rejects.toThrow('lint failed')
+  expect(git(folder, 'status', '--porcelain')).toBe(' M a\n M app/c')
+  rmSync(join(folder, '.git/hooks/pre-commit'))
+  writeFiles(folder, { 'app/new': '' })
+  await commit()
+  expect(git(folder, 'status', '--porcelain')).toBe(' M a')
+})
+
 describe('a merge', () => {
   test("joins both lines of work and keeps the user's staged and unstaged changes", async () => {
     const folder = project()

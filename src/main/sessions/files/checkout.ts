@@ -77,11 +77,10 @@ async function checkoutStatus(
   if (worktree && (worktree.stage === 'checkout' || setupUnderway(engine, worktree)))
     return { type: 'preparing' }
   if (!(await lookAt(folder))) {
-    throw new UserError(
-      worktree
-        ? missingMessage(worktree)
-        : `The folder ${folder} was moved or deleted. Put it back to go on.`,
-    )
+    const reason = worktree
+      ? missingMessage(worktree)
+      : `The folder ${folder} was moved or deleted. Put it back to go on.`
+    return { type: 'unavailable', reason, missing: true }
   }
   const env = await loginEnvironment(engine)
   if (!(await findRepository(folder, env))) {
@@ -90,7 +89,7 @@ async function checkoutStatus(
       `The repository ${worktree.repository} was moved or deleted. Put it back, or run "git worktree repair" where it is now.`,
     )
   }
-  const git = await guardedGit(folder, env)
+  const git = await guardedGit(worktree?.path ?? folder, env)
   const [branch, head, files] = await Promise.all([
     currentBranch(git),
     commitAt(git, 'HEAD'),
@@ -118,14 +117,14 @@ export async function commitFiles(
   sessionId: string,
   commit: { message: string; excluded: readonly string[] },
 ): Promise<void> {
-  const { folder } = await engine.store.getSession(sessionId)
+  const session = await engine.store.getSession(sessionId)
+  const folder = (await worktreeOf(engine, session))?.path ?? session.folder
   const env = await loginEnvironment(engine)
   const repository = await findRepository(folder, env)
   if (!repository)
     throw new UserError('This folder has no git repository. Run "git init" to make one.')
-  const { root } = repository
   await fileWork(engine)
-    .inTurn(`commit ${root}`, () => commitChanges(root, env, commit))
+    .inTurn(`commit ${repository.root}`, () => commitChanges(folder, env, commit))
     .finally(() => announceFiles(engine))
 }
 

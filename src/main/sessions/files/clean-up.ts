@@ -4,6 +4,7 @@ import { join, relative } from 'node:path'
 import type { Worktree } from '../../../shared/changes.ts'
 import { messageOf } from '../../../shared/errors.ts'
 import type { Session } from '../../../shared/session.ts'
+import { isInside } from '../../tools/places.ts'
 import { pruneShadow } from '../../workspaces/checkpoints/prune.ts'
 import { indexFolder, openShadow, shadowPath } from '../../workspaces/checkpoints/shadow.ts'
 import { lookAt, removeAll } from '../../workspaces/files.ts'
@@ -11,10 +12,10 @@ import { removeWorktree, workAtRisk } from '../../workspaces/git/worktree.ts'
 import type { Engine } from '../engine.ts'
 import { loginEnvironment } from './checkpoints.ts'
 import { fileWork } from './file-work.ts'
-import { isInside, setupUnderway, withWorktree, worktreeOf } from './worktree-setup.ts'
+import { setupUnderway, withWorktree, worktreeOf } from './worktree-setup.ts'
 
 export async function sessionsIn(engine: Engine, worktree: Worktree): Promise<Session[]> {
-  return (await engine.store.listSessions()).filter(({ folder }) => isInside(folder, worktree))
+  return (await engine.store.listSessions()).filter(({ folder }) => isInside(worktree.path, folder))
 }
 
 /** Moves the session `tenant` back to its workspace. Resolves to whether the branch was kept. */

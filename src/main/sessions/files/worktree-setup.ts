@@ -1,7 +1,7 @@
 /** Takes a worktree through its stages, under a lock that dies with its process. */
 
 import { cp, mkdir } from 'node:fs/promises'
-import { basename, join, sep } from 'node:path'
+import { basename, join } from 'node:path'
 import { StringDecoder } from 'node:string_decoder'
 import { stripVTControlCharacters } from 'node:util'
 import type { SetupProgress, Worktree } from '../../../shared/changes.ts'
@@ -46,9 +46,6 @@ export async function worktreeOf(
 ): Promise<Worktree | null> {
   return folder === workspace ? null : engine.store.worktreeAround(folder)
 }
-
-export const isInside = (folder: string, { path }: Worktree): boolean =>
-  (folder + sep).startsWith(path + sep)
 
 /** Gives `work` the worktree's record as it is once no other process is changing it. */
 export function withWorktree<Result>(

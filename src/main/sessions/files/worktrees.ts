@@ -10,6 +10,7 @@ import { planWorktree, workAtRisk } from '../../workspaces/git/worktree.ts'
 import { createSession, deleteSession, realFolder } from '../catalogue.ts'
 import type { Engine } from '../engine.ts'
 import { whileIdle } from '../recovery.ts'
+import { createEngineJobs } from '../toolbox.ts'
 import { cover, currentTree, loginEnvironment } from './checkpoints.ts'
 import { discardWorktree, sessionsIn } from './clean-up.ts'
 import { announceFiles, fileWork } from './file-work.ts'
@@ -124,6 +125,7 @@ export function removeWorktree(
         'This worktree has work that is on no branch. Commit it, or agree to lose it.',
       )
     }
+    await engine.use(createEngineJobs).stopAll(sessionId)
     const kept = await discardWorktree(engine, session.workspace, worktree, sessionId)
     announceFiles(engine)
     return kept ? worktree.branch : null

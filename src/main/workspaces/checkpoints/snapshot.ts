@@ -7,7 +7,7 @@ import { constants, type Stats } from 'node:fs'
 import { access, copyFile, link, mkdir, rename, stat, utimes } from 'node:fs/promises'
 import { join } from 'node:path'
 import { lookAt, mapInBatches } from '../files.ts'
-import { asInput, fieldsOf, onDisk, type RawPath, rawPath } from '../git/paths.ts'
+import { asInput, fieldsOf, onDisk, parentsOf, type RawPath, rawPath } from '../git/paths.ts'
 import { type Git, GitFailure, GitOverLimit } from '../git/run.ts'
 import { type CoveredFolder, TooLarge } from './coverage.ts'
 import {
@@ -84,7 +84,7 @@ export async function borrow(shared: string, index: string): Promise<boolean> {
 
 async function record(job: Job, fresh: boolean): Promise<string> {
   const { changed, gone } = await scan(job)
-  const paths = [...new Set([...changed, ...job.forced])]
+  const paths = [...new Set([...changed, ...(await reachableForced(job))])]
   const files = await mapInBatches(paths, (path) => inspect(job, path))
   const stored = files.filter((file) => file.kind === 'store')
   if (stored.reduce((sum, file) => sum + file.size, 0) > job.limits.newBytes) {
@@ -106,6 +106,16 @@ async function record(job: Job, fresh: boolean): Promise<string> {
   }
   if (!fresh && [...changed, ...gone].some(isIgnoreFile)) await dropIgnored(job)
   return writeTree(job)
+}
+
+/** Git refuses a path that leads through a link, which a tracked folder may have become. */
+async function reachableForced({ folder, forced }: Job): Promise<RawPath[]> {
+  const parents = [...new Set([...forced].flatMap(parentsOf))]
+  const stats = await mapInBatches(parents, (parent) =>
+    lookAt(onDisk(folder, parent)).catch(() => null),
+  )
+  const folders = new Set(parents.filter((_, at) => stats[at]?.isDirectory()))
+  return [...forced].filter((path) => parentsOf(path).every((parent) => folders.has(parent)))
 }
 
 export const isIgnoreFile = (path: RawPath): boolean => /(^|\/)\.gitignore$/.test(path)

@@ -1,21 +1,21 @@
 import { UserError } from '../../../shared/errors.ts'
 import { plural } from '../../../shared/text.ts'
 import { asInput, rawPath } from './paths.ts'
-import { uncommittedFiles } from './repository.ts'
+import { commitAt, uncommittedFiles } from './repository.ts'
 import { type Git, GitFailure, gitIn } from './run.ts'
 
 const UNMERGED = /^(U.|.U|AA|DD)$/
 
 /**
- * Commits the checkout's changes, except those to the `excluded` paths, which stay staged or unstaged
- * as they are. The person asked for this, so hooks, filters and signing run as in their terminal.
+ * Commits the changes in `folder`, except those to the `excluded` paths. All else stays staged or
+ * unstaged as it is. The person asked for this, so hooks, filters and signing run as in a terminal.
  */
 export async function commitChanges(
-  root: string,
+  folder: string,
   env: NodeJS.ProcessEnv,
   { message, excluded }: { message: string; excluded: readonly string[] },
 ): Promise<void> {
-  const git = gitIn(root, env)
+  const git = gitIn(folder, env)
   const all = await uncommittedFiles(git)
   const chosen = all.filter((file) => !excluded.includes(file.path))
   if (chosen.length === 0) throw new UserError('There is nothing to commit.')
@@ -28,14 +28,19 @@ export async function commitChanges(
   await requireIdentity(git)
 
   const commit = ['commit', '--quiet', '--cleanup=whitespace', `--message=${message}`]
-  if (chosen.length === all.length) {
-    await git(['add', '--all'], { outlive: true })
+  const everything = chosen.length === all.length
+  if (everything && (await commitAt(git, 'MERGE_HEAD'))) {
+    // Git takes no list of paths for the commit that ends a merge.
+    await git(['add', '--all', '.'], { outlive: true })
     await git(commit, { outlive: true })
     return
   }
+  // With `--only`, a commit that a hook refuses leaves what was staged as it was.
   const onPaths = (args: string[], files: typeof all) =>
     git([...args, '--pathspec-from-file=-', '--pathspec-file-nul'], {
-      input: asInput(files.map((file) => `:(literal)${rawPath(file.path)}`)),
+      input: asInput(
+        everything ? ['.'] : files.map((file) => `:(top,literal)${rawPath(file.path)}`),
+      ),
       outlive: true,
     })
   const untracked = chosen.filter((file) => file.code === '??')

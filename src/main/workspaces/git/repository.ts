@@ -88,7 +88,7 @@ export interface UncommittedFile extends ChangedFile {
   code: string
 }
 
-/** What differs from HEAD in the whole checkout, by its path from the top folder. */
+/** What differs from HEAD in the folder that `git` runs in, by its path from the checkout's top. */
 export async function uncommittedFiles(git: Git): Promise<UncommittedFile[]> {
   // To look inside a submodule, git would run under that submodule's configuration.
   const output = await git([
@@ -98,6 +98,7 @@ export async function uncommittedFiles(git: Git): Promise<UncommittedFile[]> {
     '--untracked-files=all',
     '--no-renames',
     '--ignore-submodules=dirty',
+    '.',
   ])
   const files = fieldsOf(output).map((field) => {
     const code = field.slice(0, 2)

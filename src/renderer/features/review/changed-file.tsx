@@ -6,7 +6,7 @@ import { Button, IconButton } from '../../ui/button.tsx'
 import { confirm } from '../../ui/confirm.tsx'
 import { showError, toast } from '../../ui/toast.tsx'
 import { undoRestore } from '../rewind/open.tsx'
-import { DiffView } from '../../ui/diff-view.tsx'
+import { CommentableDiff } from './commentable-diff.tsx'
 import { FileName } from './file-name.tsx'
 import styles from './review.module.css'
 
@@ -105,10 +105,11 @@ function FileBody(props: FileProps) {
         </Button>
       )
       return (
-        <DiffView
+        <CommentableDiff
+          sessionId={sessionId}
           path={file.path}
-          diff={diff.patch}
-          layout={split ? 'split' : 'unified'}
+          patch={diff.patch}
+          split={split}
           hunkActions={partial ? revertHunk : undefined}
         />
       )

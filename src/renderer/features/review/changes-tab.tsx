@@ -13,7 +13,7 @@ import { undoRestore } from '../rewind/open.tsx'
 import { CommitBar } from '../worktrees/commit-bar.tsx'
 import { ChangedFileRow } from './changed-file.tsx'
 import styles from './review.module.css'
-import { useReloadOnFocus } from './use-reload-on-focus.ts'
+import { useUnannouncedChanges } from './use-unannounced-changes.ts'
 
 const SCOPES = [
   { value: 'session', label: 'Whole session' },
@@ -36,7 +36,7 @@ export default function ChangesTab({ sessionId }: { sessionId: string }) {
     topics: ['files'],
     sessionId,
   })
-  useReloadOnFocus(reload)
+  useUnannouncedChanges(sessionId, reload)
   const undo = data?.undo
   return (
     <div className={styles.tab}>

@@ -1,4 +1,4 @@
-import { headAndTail } from '../../../shared/text.ts'
+import { fenced, headAndTail } from '../../../shared/text.ts'
 import type { DiffLine } from '../../ui/diff-lines.ts'
 
 const MAX_QUOTED = 4000
@@ -19,7 +19,5 @@ export function commentText(path: string, lines: readonly DiffLine[], comment: s
     lines.map((line) => SIGNS[line.kind] + line.text).join('\n'),
     MAX_QUOTED,
   )
-  const longestRun = Math.max(2, ...(quoted.match(/`+/g) ?? []).map((run) => run.length))
-  const fence = '`'.repeat(longestRun + 1)
-  return `${path}, ${describeLines(lines)}: ${comment.trim()}\n\n${fence}diff\n${quoted}\n${fence}`
+  return `${path}, ${describeLines(lines)}: ${comment.trim()}\n\n${fenced(quoted)}`
 }

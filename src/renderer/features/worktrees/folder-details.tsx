@@ -27,6 +27,7 @@ export function FolderDetails({ session, status, onDone }: FolderDetailsProps) {
   const { checkout, worktree, setup } = status
   const repository = checkout.type === 'repository' ? checkout : null
   const broken = checkout.type === 'unavailable'
+  const missing = broken && checkout.missing
   const actions = [
     repository && {
       label: 'Commit…',
@@ -48,8 +49,8 @@ export function FolderDetails({ session, status, onDone }: FolderDetailsProps) {
         run: () => api.moveToWorktree(id),
       },
     worktree &&
-      (broken || setup?.failed) && {
-        label: broken ? 'Check it out again' : 'Run the set-up again',
+      (missing || setup?.failed) && {
+        label: missing ? 'Check it out again' : 'Run the set-up again',
         icon: RefreshCw,
         run: () => api.repairWorktree(id),
       },

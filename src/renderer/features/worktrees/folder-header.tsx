@@ -41,7 +41,13 @@ export function FolderHeader({ sessionId }: { sessionId: string }) {
         open={open}
         onOpenChange={setOpen}
         trigger={
-          <Button variant="ghost" size="small" className={styles.place} title={session.folder}>
+          <Button
+            variant="ghost"
+            size="small"
+            className={styles.place}
+            aria-label="Folder and branch"
+            title={session.folder}
+          >
             <Place status={status} />
             <span className={styles.path}>
               <bdi>{session.folder}</bdi>
