@@ -3,10 +3,15 @@ import { defineConfig } from 'electron-vite'
 import { onnxRuntimeFiles } from './scripts/onnx-runtime-files.ts'
 import { contract } from './src/shared/contract/index.ts'
 
+/** The bundles hold other people's code, so they ship with its licences. */
+const license = { fileName: 'LICENSES.md' }
+
 export default defineConfig({
   main: {
     plugins: [onnxRuntimeFiles],
     build: {
+      license,
+      minify: true,
       rolldownOptions: {
         input: {
           index: 'src/main/index.ts',
@@ -32,6 +37,12 @@ export default defineConfig({
     plugins: [react()],
     worker: { format: 'es' },
     // The page's policy allows no fonts from `data:` addresses.
-    build: { minify: true, assetsInlineLimit: 0, modulePreload: { polyfill: false } },
+    build: {
+      license,
+      minify: true,
+      chunkSizeWarningLimit: 1000,
+      assetsInlineLimit: 0,
+      modulePreload: { polyfill: false },
+    },
   },
 })

@@ -30,7 +30,6 @@ const block = fc.oneof(
   kind('thinking', { thinking: modelText }),
   kind('redacted_thinking'),
   kind('tool_use', {
-    id: one('a', 'b', 'c.1'),
     json: one('', '{"path":"x"}', '{"path":"\\ud83d"}', '{"path'),
   }),
   kind('server_tool_use', { answered: fc.boolean() }),
@@ -61,7 +60,10 @@ const replacing = [
   kind('undo_compaction'),
   kind('rewind', { back: fc.nat(8) }),
   kind('reply', {
-    blocks: scriptedBlocks,
+    blocks: scriptedBlocks.map((blocks) => [
+      ...blocks,
+      { type: 'server_tool_use', answered: false },
+    ]),
     stopReason: fc.constant('pause_turn'),
     cutAt: fc.constant(null),
   }),
@@ -75,11 +77,7 @@ export const anyActions = fc.array(fc.oneof(...growing, ...growing, ...replacing
 })
 
 /** A reply's deltas, with text in pieces of one UTF-16 unit. */
-export function deltasOf(
-  blocks,
-  sign = (unsigned) => ({ signature: 's', data: 'd', ...unsigned }),
-  turn = 0,
-) {
+export function deltasOf(blocks, sign = signer({ messages: [] }), turn = 0) {
   const units = (type, index, text) => text.split('').map((unit) => ({ type, index, text: unit }))
   let count = 0
   const streamed = (start, deltasAt = () => []) => {
@@ -101,24 +99,22 @@ export function deltasOf(
     }
     if (type === 'redacted_thinking') return streamed({ type, data: sign({ type }).data })
     if (type === 'tool_use') {
-      const call = { type, id: `${scripted.id}${at}`, name: 'read_file', input: {} }
+      const call = { type, id: `toolu_${turn}_${at}`, name: 'read_file', input: {} }
+      sign({
+        ...call,
+        input: scripted.json.endsWith('}')
+          ? { path: JSON.parse(scripted.json).path.toWellFormed() }
+          : {},
+      })
       return streamed(call, (index) => [{ type: 'input', index, text: scripted.json }])
     }
     const id = `srvtoolu_${turn}_${at}`
     const result = { type: 'web_search_tool_result', tool_use_id: id, content: [] }
     return [
-      ...streamed({ type, id, name: 'web_search', input: {} }),
-      ...(scripted.answered ? streamed(result) : []),
+      ...streamed(sign({ type, id, name: 'web_search', input: {} })),
+      ...(scripted.answered ? streamed(sign(result)) : []),
     ]
   })
-}
-
-/** A real server thinks before its calls, and signs nothing that follows a call it left unfinished. */
-function thinkingFirst(blocks) {
-  const firstCall = blocks.findIndex(({ type }) => type.endsWith('tool_use'))
-  return blocks.filter(
-    ({ type }, at) => !type.includes('thinking') || firstCall === -1 || at < firstCall,
-  )
 }
 
 /** Yields the body of the request that could be made after each action, and whether it was made. */
@@ -147,7 +143,7 @@ export async function* play(actions) {
     if (action.type === 'reply') {
       const request = await body()
       yield { body: request, made: true }
-      const deltas = deltasOf(thinkingFirst(action.blocks), signer(request), entries.length)
+      const deltas = deltasOf(action.blocks, signer(request), entries.length)
       const { reply } = [
         { type: 'open', id: '', model: 'm' },
         ...deltas.slice(0, action.cutAt ?? undefined),

@@ -74,6 +74,13 @@ describe('the request transform', () => {
     expect(sent(user('go'), ...entries)).toEqual(expected ? ['go', ...expected] : ['go | why'])
   })
 
+  test('ids that another server made are made valid and unique', () => {
+    const step = [reply([call('call.0')]), result('call.0')]
+    const { messages } = buildConversation(historyOf(user('go'), ...step, ...step))
+    const ids = messages.slice(1).map(({ content: [block] }) => block.id ?? block.tool_use_id)
+    expect(ids).toEqual(['call_0', 'call_0', 'call_0_1', 'call_0_1'])
+  })
+
   // Stored sessions rebuild their old requests from these words, so they can never change.
   test('its fixed wording stands', () => {
     const image = { type: 'image', file: 'f.png', name: 'shot.png' }

@@ -10,6 +10,8 @@ import { isAnyThinking, isBlank, isDiscarded } from './replies.ts'
 export interface Turn {
   reply: Entry<Reply>
   blocks: ReplyBlock[]
+  /** The server paused it, and can still be given it as it was. */
+  paused: boolean
   results: Entry<ToolResult>[]
   messages: Entry<UserMessage>[]
 }
@@ -21,7 +23,15 @@ export function splitTurns(entries: History, cuts: Cuts) {
   for (const entry of entries) {
     const turn = stored.at(-1)
     if (entry.kind === 'assistant') {
-      stored.push({ reply: entry, blocks: sendableBlocks(entry, cuts), results: [], messages: [] })
+      const paused =
+        entry.stopReason === 'pause_turn' && !entry.partial && entry.position > cuts.opaque
+      stored.push({
+        reply: entry,
+        blocks: sendableBlocks(entry, cuts),
+        paused,
+        results: [],
+        messages: [],
+      })
     } else if (entry.kind === 'tool_result') {
       turn?.results.push(entry)
     } else if (entry.kind === 'user' && !entry.content.every(isBlank)) {
@@ -31,10 +41,13 @@ export function splitTurns(entries: History, cuts: Cuts) {
 
   const turns: Turn[] = []
   const spoken = withoutSilent(stored, opening)
+  let lostOpenCall = false
   spoken.forEach((turn, index) => {
     const paired = pairServerTools(turn, turns.at(-1), spoken[index + 1])
-    const end = paired.findLastIndex((block) => !isAnyThinking(block)) + 1
-    turns.push({ ...turn, blocks: paired.slice(0, end) })
+    const blocks = withoutUnboundThinking(paired, turn.reply, lostOpenCall)
+    const end = blocks.findLastIndex((block) => !isAnyThinking(block)) + 1
+    turns.push({ ...turn, blocks: blocks.slice(0, end) })
+    lostOpenCall = isLeftOpen(turn) && paired.length < turn.blocks.length
   })
   return { opening, turns: withoutSilent(turns, opening) }
 }
@@ -64,17 +77,26 @@ function sendableBlocks(reply: Entry<Reply>, cuts: Cuts): ReplyBlock[] {
   })
 }
 
+/** A signature covers all that came before it, so thinking after a block that is left out goes too. */
+function withoutUnboundThinking(
+  kept: ReplyBlock[],
+  reply: Reply,
+  gapBefore: boolean,
+): ReplyBlock[] {
+  const isGap = (block: ReplyBlock) => !isText(block) && !kept.includes(block)
+  const gapAt = gapBefore ? 0 : reply.blocks.findIndex(isGap)
+  if (gapAt === -1) return kept
+  return kept.filter((block) => !isAnyThinking(block) || reply.blocks.indexOf(block) < gapAt)
+}
+
 const serverCallId = (block: ReplyBlock) =>
   block.type.endsWith('_tool_use') && 'id' in block ? block.id : undefined
 
 const answeredId = (block: ReplyBlock) => ('tool_use_id' in block ? block.tool_use_id : undefined)
 
 /** Whether the server is to pick this reply up where it paused, with nothing said in between. */
-export const isLeftOpen = ({ reply, blocks, messages }: Turn): boolean =>
-  reply.stopReason === 'pause_turn' &&
-  !reply.partial &&
-  messages.length === 0 &&
-  !blocks.some(isToolUse)
+export const isLeftOpen = ({ paused, blocks, messages }: Turn): boolean =>
+  paused && messages.length === 0 && !blocks.some(isToolUse)
 
 /** Leaves out a server tool's call without its result, and a result without its call. */
 function pairServerTools(turn: Turn, previous?: Turn, next?: Turn): ReplyBlock[] {

@@ -1,0 +1,40 @@
+// Builds, and runs every test that this machine can. Says which it skipped, and why.
+import { spawnSync } from 'node:child_process'
+import { existsSync } from 'node:fs'
+import { createRequire } from 'node:module'
+import { INSTALL_NODE } from '../bin/newer-node.js'
+
+function run(command) {
+  const { status } = spawnSync(command, { stdio: 'inherit', shell: true })
+  if (status !== 0) process.exit(status ?? 1)
+}
+
+const { DISPLAY, WAYLAND_DISPLAY, TEST_REQUIRE_ALL } = process.env
+const needsDisplay = process.platform === 'linux' && !DISPLAY && !WAYLAND_DISPLAY
+
+function obstacleToWindows() {
+  if (needsDisplay && spawnSync('xvfb-run', ['--help']).error) {
+    return 'there is no display, and xvfb-run is not installed'
+  }
+  try {
+    const path = createRequire(import.meta.url)('electron')
+    return existsSync(path) ? null : `there is no Electron at ${path}`
+  } catch {
+    return 'Electron could not be downloaded (ELECTRON_OVERRIDE_DIST_PATH can name a copy)'
+  }
+}
+
+if (Number.parseInt(process.versions.node, 10) < 22) {
+  console.error(INSTALL_NODE)
+  process.exit(1)
+}
+
+run('electron-vite build --logLevel warn')
+run('vitest run')
+
+const obstacle = obstacleToWindows()
+if (obstacle) {
+  console.error(`Skipped the window tests, because ${obstacle}.`)
+  process.exit(TEST_REQUIRE_ALL ? 1 : 0)
+}
+run(`${needsDisplay ? 'xvfb-run -a -s "-screen 0 1600x1000x24" ' : ''}playwright test`)
