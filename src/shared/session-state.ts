@@ -2,7 +2,7 @@ import type { Ask } from './approvals.ts'
 import type { LimitName, LoopEvidence } from './notices.ts'
 
 const INTERRUPTIONS = {
-  stop: 'Stopped.',
+  stop: 'Interrupted at your request.',
   quit: 'Interrupted when Reprise quit.',
   crash: 'Interrupted when Reprise ended unexpectedly.',
   sleep: 'Interrupted when the computer went to sleep.',
