@@ -1,5 +1,8 @@
 /** What the agent is told beside the conversation, as the window shows it. */
 
+import type { Entry } from './entries.ts'
+import type { ProgramStep } from './programs.ts'
+
 export interface Skill {
   name: string
   description: string
@@ -24,4 +27,32 @@ export interface EditorStatus {
   /** The editor's own name for itself. */
   editor: string
   view: EditorView
+}
+
+/** What is sent for `/name request`. */
+export const skillPrompt = ({ name, path }: Skill, request: string): string =>
+  `Use the skill ${name}: read ${path} and follow it.\n\n${request}`.trimEnd()
+
+export interface InstructionSummary {
+  name: string
+  scope: 'user' | 'project' | 'subfolder'
+  text: string
+  /** An estimate. */
+  tokens: number
+  problem?: string
+}
+
+export interface ContextView {
+  instructions: InstructionSummary[]
+  skills: Skill[]
+  /** The latest steps, oldest first, with long texts abridged. */
+  steps: Entry<ProgramStep>[]
+  stepCount: number
+}
+
+export interface RequestPreview {
+  /** An estimate. */
+  tokens: number
+  /** The system prompt, the tools, and then each message. */
+  parts: { title: string; summary: string; text: string; tokens: number }[]
 }

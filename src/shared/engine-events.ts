@@ -11,6 +11,8 @@ export type Topic =
   | 'mcp'
   | 'files'
   | 'webhooks'
+  | 'trust'
+  | 'editor'
 
 /** What the engine tells every window, beside the feeds of the sessions that each one follows. */
 export type EngineEvent =

@@ -30,6 +30,8 @@ export interface SessionOptions {
   fallbackFrom: string | null
   /** The absolute path of a prompt program. */
   program: string | null
+  /** The program that was named with `--program`, which needs no other consent. */
+  namedProgram?: string
   shareEditor: boolean
 }
 

@@ -29,6 +29,7 @@ const withRunFlags = (command: Command) =>
     .addOption(new Option('--approve <mode>', 'what runs without asking').choices(APPROVAL_MODES))
     .option('--attach <file>', 'attach an image or a text file (repeatable)', collect)
     .option('--worktree', 'work in a git worktree and branch of its own')
+    .option('--program <file>', 'a prompt program, run again before every step')
     .option('--json', 'print one JSON event a line')
 
 const program = new Command('reprise')
@@ -83,6 +84,14 @@ program
     new Option('--format <format>', 'the format').choices(['json', 'markdown']).default('markdown'),
   )
   .action(action(async () => (await import('./sessions.ts')).exportCommand))
+
+program
+  .command('trust')
+  .description("review and trust a workspace's programs, MCP servers and settings")
+  .argument('[folder]', 'the workspace (default: here)')
+  .option('--yes', 'trust what is shown without asking')
+  .addOption(new Option('--revoke', 'withdraw all trust from it').conflicts('yes'))
+  .action(action(async () => (await import('./trust.ts')).trustCommand))
 
 program
   .command('doctor')

@@ -1,11 +1,13 @@
 /** `reprise run` and `reprise resume`. */
 
+import { resolve } from 'node:path'
 import type { ApprovalMode } from '../../shared/approvals.ts'
 import { textBlock, textOf } from '../../shared/blocks.ts'
 import { UserError } from '../../shared/errors.ts'
 import type { Effort } from '../../shared/models.ts'
 import { isActive } from '../../shared/session-state.ts'
 import type { OutgoingMessage, Session, SessionOptions } from '../../shared/session.ts'
+import { statIfThere } from '../prompts/file-cache.ts'
 import { createSession, findSession, updateSession } from '../sessions/catalogue.ts'
 import { resume, send } from '../sessions/commands.ts'
 import { createDemoSession, DEMO_PROMPT } from '../sessions/demo.ts'
@@ -16,6 +18,7 @@ import { inspectSettings } from '../settings/load.ts'
 import { attend } from './attend.ts'
 import { readMessage } from './prompt-input.ts'
 import { hasTerminal, remark } from './terminal.ts'
+import { remarkOnTrust } from './trust.ts'
 import { withEngine } from './with-engine.ts'
 
 interface Flags {
@@ -26,6 +29,7 @@ interface Flags {
   approve?: ApprovalMode
   attach?: string[]
   worktree?: boolean
+  program?: string
   json?: boolean
 }
 
@@ -34,7 +38,7 @@ export function runCommand(words: string[], flags: Flags & { demo?: boolean }): 
     await checkSetUp(engine, flags)
     if (flags.demo) return runDemo(engine, words, flags)
     const message = await readMessage(engine.home, words, flags.attach)
-    if (!message)
+    if (!message && flags.program === undefined)
       throw new UserError(
         'There is no prompt: say what to do, as in reprise run "fix the failing test".',
       )
@@ -43,7 +47,10 @@ export function runCommand(words: string[], flags: Flags & { demo?: boolean }): 
       folder: flags.dir ?? '.',
       options: optionsOf(flags),
     })
-    return attend(engine, session, flags, () => send(engine, session.id, message))
+    remarkOnTrust(engine.home, session.workspace)
+    return attend(engine, session, flags, () =>
+      message ? send(engine, session.id, message) : resume(engine, session.id),
+    )
   })
 }
 
@@ -90,14 +97,23 @@ async function checkSetUp(engine: Engine, { provider }: Flags): Promise<void> {
   if (provider !== undefined) await providerFor(engine, provider, settings)
 }
 
-function optionsOf({ model, provider, effort, approve }: Flags): Partial<SessionOptions> {
+function optionsOf({ model, provider, effort, approve, program }: Flags): Partial<SessionOptions> {
   if (model?.trim() === '') throw new UserError('--model is empty: give a model id.')
   return {
     ...(model && { model }),
     ...(provider && { provider }),
     ...(effort && { effort }),
     ...(approve && { approve }),
+    ...(program !== undefined && namedProgram(program)),
   }
+}
+
+function namedProgram(file: string): Partial<SessionOptions> {
+  const program = resolve(file)
+  if (!statIfThere(program)?.isFile()) {
+    throw new UserError(`The prompt program ${program} is not a file: check the path.`)
+  }
+  return { program, namedProgram: program }
 }
 
 async function applyFlags(engine: Engine, { id, options }: Session, flags: Flags): Promise<void> {

@@ -2,18 +2,22 @@
 
 import { dirname, resolve } from 'node:path'
 import { isToolUse, type ToolUseBlock } from '../../shared/blocks.ts'
-import type { History } from '../agent/history.ts'
+import { type History, since } from '../agent/history.ts'
 import { statIfThere } from './file-cache.ts'
 import { isInside } from './folders.ts'
 import { instructionSource } from './instructions.ts'
 
 const MAX_FOLDERS = 500
+const MAX_PATH_LENGTH = 4096
 const CHANGE_OF_FOLDER = /(?:^|[;&|(\n])\s*cd\s+(?:"([^"]+)"|'([^']+)'|([^\s;&|)]+))/g
 /** A dependency's instructions are for those who work on it. */
 const DEPENDENCY = /[\\/](node_modules|\.git)([\\/]|$)/
 
-/** Outer folders come before those inside them. Each entry is looked at once, however often it is passed. */
-export function trackVisits(workspace: string): (history: History) => ReadonlySet<string> {
+/**
+ * Outer folders come before those inside them. Each entry of the history is looked at once, and
+ * `earlier`, which holds instructions from before it, only the first time.
+ */
+export function trackVisits(workspace: string) {
   const visited = new Set<string>()
   let reached = 0
 
@@ -24,8 +28,11 @@ export function trackVisits(workspace: string): (history: History) => ReadonlySe
       visited.add(folder)
   }
 
-  return (history) => {
-    const fresh = history.slice(history.findLastIndex((entry) => entry.position <= reached) + 1)
+  return (history: History, earlier: History): ReadonlySet<string> => {
+    const fresh =
+      reached === 0
+        ? [...earlier, ...history]
+        : since(history, (entry) => entry.position <= reached)
     reached = history.at(-1)?.position ?? reached
     const calls = fresh.flatMap((entry) =>
       entry.kind === 'assistant' ? entry.blocks.filter(isToolUse) : [],
@@ -33,8 +40,8 @@ export function trackVisits(workspace: string): (history: History) => ReadonlySe
     const told = instructionSource.statesIn(fresh).map(({ name }) => name)
     for (const written of [...told, ...calls.flatMap(pathsIn)]) {
       const path = resolve(workspace, written)
-      if (path.length > 4096) continue
-      visit(statIfThere(path)?.isDirectory() ? path : dirname(path))
+      if (path.length < MAX_PATH_LENGTH)
+        visit(statIfThere(path)?.isDirectory() ? path : dirname(path))
     }
     return visited
   }

@@ -15,7 +15,7 @@ import { stop } from './commands.ts'
 import type { Engine } from './engine.ts'
 import { removeLocks } from './locks.ts'
 import { whileIdle } from './recovery.ts'
-import { settingsOrDefaults } from './settings.ts'
+import { settingsOrDefaults, withWorkspaceSettings } from './settings.ts'
 import { createEngineJobs } from './toolbox.ts'
 
 const MAX_TITLE_LENGTH = 200
@@ -59,7 +59,7 @@ export async function createSession(
   { folder, options }: { folder: string; options?: Partial<SessionOptions> },
 ): Promise<Session> {
   const { path } = await addWorkspace(engine, folder)
-  const settings = settingsOrDefaults(engine)
+  const settings = withWorkspaceSettings(engine, path, settingsOrDefaults(engine))
   const session = newSession(randomBytes(6).toString('hex'), path, {
     model: settings.model,
     provider: settings.provider ?? null,

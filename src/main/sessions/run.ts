@@ -8,6 +8,7 @@ import type { Change } from '../store/queries/changes.ts'
 import { logDebug } from './debug.ts'
 import type { Engine } from './engine.ts'
 import { Halt } from './halt.ts'
+import { withWorkspaceSettings } from './settings.ts'
 
 /** One stretch of work on a session, from a send or a resume to its end or its next pause. */
 export interface Run {
@@ -27,7 +28,7 @@ export interface Run {
   /** Works after an abort too, so that what was under way can be sealed. */
   commit(change: Change): Promise<void>
   append(...entries: NewEntry[]): Promise<void>
-  /** The run's one instance of some state, made at first use. */
+  /** The run's one instance of some state, made at first use and disposed of when the run ends. */
   use<State>(create: (run: Run) => State): State
 }
 
@@ -58,7 +59,7 @@ export async function withRun<Result>(
     get session() {
       return session
     },
-    settings: engine.settings(),
+    settings: withWorkspaceSettings(engine, session.workspace, engine.settings()),
     history,
     resumedFrom,
     signal: controller.signal,
@@ -89,7 +90,10 @@ export async function withRun<Result>(
   const stopFollowing = engine.on((event) => {
     if (event.type === 'session' && event.session.id === sessionId) follow(event.session)
   })
-  return work(run).finally(stopFollowing)
+  return work(run).finally(() => {
+    stopFollowing()
+    for (const state of states.values()) (state as Partial<Disposable> | null)?.[Symbol.dispose]?.()
+  })
 }
 
 /** Says what the run is doing, in the sidebar. */

@@ -1,5 +1,7 @@
 import { UserError } from '../../shared/errors.ts'
 import { type Settings, settingsSchema } from '../../shared/settings.ts'
+import { trustedSettings } from '../prompts/trust.ts'
+import { settingsFromVariables } from '../settings/load.ts'
 import type { Engine } from './engine.ts'
 
 /** For work that a broken settings file must not hold up. The next run reports what is wrong. */
@@ -10,4 +12,16 @@ export function settingsOrDefaults(engine: Engine): Settings {
     if (error instanceof UserError) return settingsSchema.parse({})
     throw error
   }
+}
+
+/** What a trusted workspace sets wins over the person's file, and the variables win over both. */
+export function withWorkspaceSettings(
+  { home, env }: Engine,
+  workspace: string,
+  own: Settings,
+): Settings {
+  const trusted = trustedSettings(home, workspace)
+  return Object.keys(trusted).length === 0
+    ? own
+    : { ...own, ...trusted, ...settingsFromVariables(env) }
 }

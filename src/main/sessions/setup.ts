@@ -1,3 +1,4 @@
+import type { Session } from '../../shared/session.ts'
 import { systemPrompt } from '../agent/system-prompt.ts'
 import { untilAborted } from '../system/until-aborted.ts'
 import type { Run } from './run.ts'
@@ -14,10 +15,13 @@ export async function ensureSetup(run: Run): Promise<void> {
   const stored = run.history.findLast((entry) => entry.kind === 'setup')
   if (stored) return updateTools(run, stored)
   const tools = await untilAborted(toolsFor(run), run.signal)
-  const system = systemPrompt({
-    folder: run.session.folder,
+  const system = systemPromptFor(run.session)
+  await run.append({ kind: 'setup', system, tools: tools.map(({ spec }) => spec) })
+}
+
+export const systemPromptFor = ({ folder }: Session): string =>
+  systemPrompt({
+    folder,
     platform: PLATFORMS[process.platform] ?? process.platform,
     date: new Date().toDateString(),
   })
-  await run.append({ kind: 'setup', system, tools: tools.map(({ spec }) => spec) })
-}

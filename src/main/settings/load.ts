@@ -35,7 +35,7 @@ export function inspectSettings(home: string, env: NodeJS.ProcessEnv): SettingsR
 
 const variableFor = (key: string) => `REPRISE_${key.replace(/[A-Z]/g, '_$&').toUpperCase()}`
 
-function settingsFromVariables(env: NodeJS.ProcessEnv): Partial<Settings> {
+export function settingsFromVariables(env: NodeJS.ProcessEnv): Partial<Settings> {
   const entries = Object.entries(settingsSchema.shape).flatMap(([key, schema]) => {
     const variable = variableFor(key)
     const text = env[variable]?.trim()

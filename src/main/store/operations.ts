@@ -3,6 +3,7 @@ import * as checkpoints from './queries/checkpoints.ts'
 import * as damageReport from './queries/damage-report.ts'
 import * as checklists from './queries/checklists.ts'
 import * as clips from './queries/clips.ts'
+import * as context from './queries/context.ts'
 import * as draftParts from './queries/draft-parts.ts'
 import * as drafts from './queries/drafts.ts'
 import * as entries from './queries/entries.ts'
@@ -26,6 +27,7 @@ export const reads = {
   ...checkpoints.reads,
   ...damageReport.reads,
   ...clips.reads,
+  ...context.reads,
   ...drafts.reads,
   ...entries.reads,
   ...keyValues.reads,

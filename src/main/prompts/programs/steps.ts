@@ -85,13 +85,10 @@ export function stepEntries(input: StepInput): [ProgramStep, ...NewEntry[]] {
   return [record, ...toldInOrder(calls, known), ...warnings]
 }
 
-/** Says again what a compaction took away, for a step whose program has already run. */
-export function restatement(
-  records: Records,
-  sent: History,
-  standing = definitionsAfter(records),
-): NewEntry[] {
-  const calls = [...standing.values()].map((each): ProgramCall => ({ ...each, type: 'define' }))
+/** Without a run: says again what a compaction took away. */
+export function restatement(records: Records, sent: History): NewEntry[] {
+  const standing = [...definitionsAfter(records).values()]
+  const calls = standing.map((each): ProgramCall => ({ ...each, type: 'define' }))
   return toldInOrder(calls, knownToModel(records, sent))
 }
 
