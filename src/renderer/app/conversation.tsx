@@ -1,5 +1,6 @@
 import { useEffect } from 'react'
 import { Composer } from '../features/composer/composer.tsx'
+import { TrustBanner } from '../features/context/trust-banner.tsx'
 import { Welcome } from '../features/first-run/welcome.tsx'
 import { TranscriptView } from '../features/transcript/transcript-view.tsx'
 import { api } from '../ipc/api.ts'
@@ -19,6 +20,7 @@ export function Conversation({ sessionId }: { sessionId: string }) {
   useNoteInView(sessionId)
   return (
     <>
+      <TrustBanner sessionId={sessionId} />
       <Boundary>
         {unused && !ready ? <Welcome /> : <TranscriptView sessionId={sessionId} />}
       </Boundary>

@@ -1,7 +1,8 @@
 /** Where features plug into the window. Load with `lazy` whatever the first paint can do without. */
 
-import { FolderGit2, type LucideIcon } from 'lucide-react'
+import { FileCode, FolderGit2, type LucideIcon } from 'lucide-react'
 import { type ComponentType, lazy } from 'react'
+import { startWithProgram } from '../features/context/dialogs.tsx'
 import { startInWorktree } from '../features/worktrees/actions.tsx'
 import { FolderHeader } from '../features/worktrees/folder-header.tsx'
 import { SessionCost } from '../features/cost/session-cost.tsx'
@@ -17,6 +18,11 @@ export const INSPECTOR_TABS: { id: string; label: string; View: SessionView }[] 
     id: 'changes',
     label: 'Changes',
     View: lazy(() => import('../features/review/changes-tab.tsx')),
+  },
+  {
+    id: 'context',
+    label: 'Context',
+    View: lazy(() => import('../features/context/context-tab.tsx')),
   },
   {
     id: 'checklist',
@@ -85,4 +91,7 @@ export const NEW_SESSION_CHOICES: {
   label: string
   icon: LucideIcon
   start: (workspace: string) => Promise<unknown>
-}[] = [{ label: 'In a new worktree', icon: FolderGit2, start: startInWorktree }]
+}[] = [
+  { label: 'In a new worktree', icon: FolderGit2, start: startInWorktree },
+  { label: 'With a prompt program…', icon: FileCode, start: startWithProgram },
+]

@@ -6,6 +6,7 @@
 import type { EngineEvent } from '../engine-events.ts'
 import type { InputOf, ResultOf } from './call.ts'
 import { changeCalls } from './changes.ts'
+import { contextCalls } from './context.ts'
 import { draftCalls } from './drafts.ts'
 import { historyCalls, type HistoryPushes } from './history.ts'
 import { modelCalls } from './models.ts'
@@ -21,6 +22,7 @@ import { windowCalls, type WindowPushes } from './windows.ts'
 
 export const contract = {
   ...changeCalls,
+  ...contextCalls,
   ...draftCalls,
   ...historyCalls,
   ...modelCalls,

@@ -1,6 +1,7 @@
 import type { Contract } from '../../../shared/contract/index.ts'
 import type { Handlers } from '../handler.ts'
 import { changeHandlers } from './changes.ts'
+import { contextHandlers } from './context.ts'
 import { draftHandlers } from './drafts.ts'
 import { historyHandlers } from './history.ts'
 import { modelHandlers } from './models.ts'
@@ -16,6 +17,7 @@ import { windowHandlers } from './windows.ts'
 
 export const handlers: Handlers<Contract> = {
   ...changeHandlers,
+  ...contextHandlers,
   ...draftHandlers,
   ...historyHandlers,
   ...modelHandlers,

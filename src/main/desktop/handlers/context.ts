@@ -1,0 +1,37 @@
+import type { contextCalls } from '../../../shared/contract/context.ts'
+import { dismissTrust, reviewWorkspace, revokeTrust, trustWorkspace } from '../../prompts/trust.ts'
+import {
+  describeContext,
+  editorStatus,
+  listPrograms,
+  listSkills,
+  previewRequest,
+} from '../../sessions/context-view.ts'
+import type { Engine } from '../../sessions/engine.ts'
+import type { Handlers } from '../handler.ts'
+
+export const contextHandlers: Handlers<typeof contextCalls> = {
+  describeContext: ({ engine }, id) => describeContext(engine, id),
+  previewRequest: ({ engine }, id) => previewRequest(engine, id),
+  listSkills: ({ engine }, id) => listSkills(engine, id),
+  listPrograms: ({ engine }, workspace) => listPrograms(engine, workspace),
+  editorStatus: ({ engine }, workspace) => editorStatus(engine, workspace),
+  reviewWorkspace: ({ engine }, workspace) => reviewWorkspace(engine.home, workspace),
+  trustWorkspace({ engine }, workspace, seen) {
+    trustWorkspace(engine.home, workspace, seen)
+    announceTrust(engine)
+  },
+  dismissTrust({ engine }, workspace, seen) {
+    dismissTrust(engine.home, workspace, seen)
+    engine.emit({ type: 'changed', topic: 'trust' })
+  },
+  revokeTrust({ engine }, workspace) {
+    revokeTrust(engine.home, workspace)
+    announceTrust(engine)
+  },
+}
+
+function announceTrust(engine: Engine): void {
+  engine.emit({ type: 'changed', topic: 'trust' })
+  engine.emit({ type: 'changed', topic: 'mcp' })
+}

@@ -1,0 +1,44 @@
+import { X } from 'lucide-react'
+import { awaitingTrust, describeItems, seenOf } from '../../../shared/trust.ts'
+import { api } from '../../ipc/api.ts'
+import { useQuery } from '../../ipc/use-query.ts'
+import { useCatalogue } from '../../stores/sessions.ts'
+import { Button, IconButton } from '../../ui/button.tsx'
+import { Callout } from '../../ui/status.tsx'
+import { showError } from '../../ui/toast.tsx'
+import styles from './context.module.css'
+import { reviewTrust } from './dialogs.tsx'
+import { useFresh } from './use-fresh.ts'
+
+export function TrustBanner({ sessionId }: { sessionId: string }) {
+  const workspace = useCatalogue(({ sessions }) => sessions.get(sessionId)?.workspace)
+  const status = useCatalogue(({ sessions }) => sessions.get(sessionId)?.state.status)
+  return workspace && <Banner workspace={workspace} cue={status} />
+}
+
+function Banner({ workspace, cue }: { workspace: string; cue?: string }) {
+  const { data, reload } = useQuery('reviewWorkspace', [workspace], { topics: ['trust'] })
+  useFresh(reload, cue)
+  if (!data || data.dismissed) return null
+  const waiting = awaitingTrust(data)
+  const changed = waiting.some((item) => item.status === 'changed')
+  const dismiss = () => api.dismissTrust(workspace, seenOf(waiting)).catch(showError)
+  const actions = (
+    <>
+      <Button size="small" onClick={() => reviewTrust(workspace)}>
+        Review…
+      </Button>
+      <IconButton size="small" icon={X} label="Not now" onClick={dismiss} />
+    </>
+  )
+  return (
+    <section className={styles.banner} aria-label="Workspace trust">
+      <Callout action={actions}>
+        {changed
+          ? 'Changed since you trusted this workspace'
+          : 'Off until you trust this workspace'}
+        : {describeItems(waiting)}.
+      </Callout>
+    </section>
+  )
+}
