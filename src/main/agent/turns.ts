@@ -43,11 +43,12 @@ export function splitTurns(entries: History, cuts: Cuts) {
   const spoken = withoutSilent(stored, opening)
   let lostOpenCall = false
   spoken.forEach((turn, index) => {
-    const paired = pairServerTools(turn, turns.at(-1), spoken[index + 1])
+    const paused = isLeftOpen(turn) && isPickedUp(turn, spoken[index + 1])
+    const paired = pairServerTools({ ...turn, paused }, turns.at(-1))
     const blocks = withoutUnboundThinking(paired, turn.reply, lostOpenCall)
     const end = blocks.findLastIndex((block) => !isAnyThinking(block)) + 1
-    turns.push({ ...turn, blocks: blocks.slice(0, end) })
-    lostOpenCall = isLeftOpen(turn) && paired.length < turn.blocks.length
+    turns.push({ ...turn, paused, blocks: blocks.slice(0, end) })
+    lostOpenCall = isLeftOpen(turn) && !paused
   })
   return { opening, turns: withoutSilent(turns, opening) }
 }
@@ -98,17 +99,25 @@ const answeredId = (block: ReplyBlock) => ('tool_use_id' in block ? block.tool_u
 export const isLeftOpen = ({ paused, blocks, messages }: Turn): boolean =>
   paused && messages.length === 0 && !blocks.some(isToolUse)
 
+const answers = ({ blocks }: Turn, call: unknown) =>
+  blocks.some((block) => answeredId(block) === call)
+
+const asks = ({ blocks }: Turn, call: unknown) =>
+  blocks.some((block) => serverCallId(block) === call)
+
+/** Whether the next reply, if there is one yet, answers every call that this one left open. */
+const isPickedUp = (turn: Turn, next?: Turn) =>
+  !next ||
+  turn.blocks
+    .map(serverCallId)
+    .every((call) => call === undefined || answers(turn, call) || answers(next, call))
+
 /** Leaves out a server tool's call without its result, and a result without its call. */
-function pairServerTools(turn: Turn, previous?: Turn, next?: Turn): ReplyBlock[] {
+function pairServerTools(turn: Turn, previous?: Turn): ReplyBlock[] {
   return turn.blocks.filter((block) => {
-    const call = serverCallId(block)
-    if (call !== undefined) {
-      const answers = ({ blocks }: Turn) => blocks.some((other) => answeredId(other) === call)
-      return answers(turn) || (isLeftOpen(turn) && (!next || answers(next)))
-    }
-    const answered = answeredId(block)
+    const [call, answered] = [serverCallId(block), answeredId(block)]
+    if (call !== undefined) return turn.paused || answers(turn, call)
     if (answered === undefined) return true
-    const asks = ({ blocks }: Turn) => blocks.some((other) => serverCallId(other) === answered)
-    return asks(turn) || (previous !== undefined && isLeftOpen(previous) && asks(previous))
+    return asks(turn, answered) || (previous?.paused === true && asks(previous, answered))
   })
 }
