@@ -10,6 +10,7 @@ import { harden } from './hardening.ts'
 import { answerCalls } from './ipc.ts'
 import { storedKey } from './keys.ts'
 import { installMenu } from './menu.ts'
+import { startUtilityScript } from './utility-script.ts'
 import { createNotifications } from './notifications.ts'
 import { registerScheme, serveApp } from './protocol.ts'
 import { askToQuit, closeOnQuit } from './quitting.ts'
@@ -22,7 +23,13 @@ const secondLaunch = z.object({ folder: z.string().nullable().catch(null) }).cat
 /** Starts the app. The store opens on its own thread while Chromium starts and the page loads. */
 export async function startDesktop(home: string, folder: string | null): Promise<void> {
   const { env } = process
-  const opening = openEngine({ home, env, face: 'app', storedKey: (name) => storedKey(home, name) })
+  const opening = openEngine({
+    home,
+    env,
+    face: 'app',
+    storedKey: (name) => storedKey(home, name),
+    startScript: startUtilityScript,
+  })
   // A window shows why the engine did not open, once its first call fails with that.
   const opened = opening.catch(() => null)
   registerScheme()

@@ -6,6 +6,7 @@ import type { Change } from '../store/queries/changes.ts'
 import { openStore, type Store } from '../store/store.ts'
 import { createListeners } from '../system/listeners.ts'
 import { endOrphans } from '../system/process-trees.ts'
+import type { StartScript } from '../system/script-process.ts'
 import { interruptAll } from './active-runs.ts'
 import { recoverAll } from './recovery.ts'
 import { createWatcher } from './watcher.ts'
@@ -17,6 +18,8 @@ export interface EngineOptions {
   face: 'app' | 'cli'
   /** A key that was entered in the app, for a named provider or the default one. */
   storedKey?: (provider: string | null) => string | undefined
+  /** How to start a prompt program's process where Node's own way does not work. */
+  startScript?: StartScript
 }
 
 /** What the features in this folder share. Each is a function that takes the engine. */

@@ -76,6 +76,7 @@ async function openRunner({ engine, session, settings }: Run): Promise<ProgramRu
   const { createProgramRunner } = await import('../prompts/programs/process.ts')
   return createProgramRunner({
     folder: session.folder,
+    startScript: engine.startScript,
     env: await childEnvironment(engine.env, settings),
   })
 }

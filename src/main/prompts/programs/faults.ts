@@ -3,22 +3,54 @@
 import { writeSync } from 'node:fs'
 import { dirname, isAbsolute, normalize } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import { head } from '../../../shared/text.ts'
+import { killNow } from '../../system/script-process.ts'
 import type { ProgramFault, ProgramLimits } from './protocol.ts'
 
-/** A pipe of its own, since the IPC channel needs a main thread that is not stuck. */
-export const FAULT_PIPE = 4
+/** A fault is a line of standard output, since the channel needs a main thread that is not stuck. */
+const FAULT_MARK = '\0fault '
+const MAX_MESSAGE_CHARS = 2000
+const MAX_LINE_CHARS = 32_000
+const LINGER_MS = 2000
 
 const OWN_FOLDER = dirname(fileURLToPath(import.meta.url))
 
-export function die(fault: ProgramFault): void {
+/** Reports the fault, and stands still until Reprise has read it and ends the process. */
+export function die({ message, place }: ProgramFault): void {
   try {
     writeSync(
-      FAULT_PIPE,
-      `${JSON.stringify({ ...fault, message: fault.message.slice(0, 2000) })}\n`,
+      1,
+      `${FAULT_MARK}${JSON.stringify({ message: head(message, MAX_MESSAGE_CHARS), place })}\n`,
     )
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, LINGER_MS)
   } finally {
-    // The process leads its own group, so this also ends what the program started.
-    process.kill(process.platform === 'win32' ? process.pid : -process.pid, 'SIGKILL')
+    endProcess()
+  }
+}
+
+/** With what it started, where it leads its own group. */
+export const endProcess = (): void => void (killNow(-process.pid) || killNow(process.pid))
+
+/** Whatever else comes down the stream is from the program's own children, and is dropped. */
+export function watchForFault(
+  stdout: NodeJS.ReadableStream,
+  onFault: (fault: ProgramFault) => void,
+): void {
+  let unfinished = ''
+  stdout.setEncoding('utf8').on('data', (text: string) => {
+    const lines = (unfinished + text).split('\n')
+    unfinished = (lines.pop() ?? '').slice(-MAX_LINE_CHARS)
+    const report = lines.find((line) => line.includes(FAULT_MARK))?.split(FAULT_MARK)[1]
+    if (report) onFault(parseFault(report))
+  })
+}
+
+function parseFault(report: string): ProgramFault {
+  try {
+    const { message, place } = JSON.parse(report) as ProgramFault
+    return { message: String(message), place }
+  } catch {
+    return { message: 'Its report could not be read' }
   }
 }
 

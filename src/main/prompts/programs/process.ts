@@ -3,21 +3,19 @@
  * and any fatal error with the app, and could not be ended inside a blocking call.
  */
 
-import { fork } from 'node:child_process'
-import { once } from 'node:events'
-import type { Readable } from 'node:stream'
-import { messageOf, UserError } from '../../../shared/errors.ts'
+import { UserError } from '../../../shared/errors.ts'
+import { forkScript, type StartScript } from '../../system/script-process.ts'
 import { siblingScript } from '../../system/scripts.ts'
+import { untilAborted } from '../../system/until-aborted.ts'
 import { digestOf } from '../digest.ts'
-import { FAULT_PIPE, tooSlow } from './faults.ts'
+import { tooSlow, watchForFault } from './faults.ts'
 import { programSources } from './files.ts'
 import {
-  faultSchema,
-  resultSchema,
   type Launch,
   type ProgramFault,
   type ProgramLimits,
   type ProgramResult,
+  resultSchema,
 } from './protocol.ts'
 
 const LIMITS: ProgramLimits = { timeMs: 10_000, memoryBytes: 512 * 2 ** 20 }
@@ -28,6 +26,7 @@ export interface ProgramSetting {
   /** The working directory. */
   folder: string
   env: Record<string, string>
+  startScript?: StartScript
   limits?: ProgramLimits
 }
 
@@ -52,10 +51,12 @@ export function createProgramRunner(setting: ProgramSetting): ProgramRunner {
     const digest = digestOf([...sources])
     if (loaded?.digest !== digest) close()
     loaded ??= { digest, child: start(program, setting) }
-    const outcome = await loaded.child.run(step, signal)
+    const outcome = await loaded.child.run(step, signal).catch((error: unknown) => {
+      close()
+      throw error
+    })
     if ('calls' in outcome) return outcome
     close()
-    signal.throwIfAborted()
     const place = outcome.place ?? `${program}:${exportLine(sources.get(program))}`
     const cause = outcome.message.replace(/[.\s]+$/, '')
     throw new UserError(`The prompt program failed at ${place}: ${cause}. Mend it and resume.`)
@@ -67,54 +68,33 @@ export function createProgramRunner(setting: ProgramSetting): ProgramRunner {
 const exportLine = (source = '') =>
   source.slice(0, Math.max(0, source.search(/\bexport\s+default\b/))).split('\n').length
 
-function start(program: string, { folder, env, limits = LIMITS }: ProgramSetting) {
+function start(
+  program: string,
+  { folder, env, startScript = forkScript, limits = LIMITS }: ProgramSetting,
+) {
   const launch: Launch = { program, limits, parentPid: process.pid }
-  const child = fork(siblingScript(import.meta.url, 'program-worker'), [JSON.stringify(launch)], {
+  const failed = Promise.withResolvers<ProgramFault>()
+  let answered = Promise.withResolvers<unknown>()
+  const child = startScript(siblingScript(import.meta.url, 'program-worker'), {
+    args: [JSON.stringify(launch)],
     cwd: folder,
-    env: { ...env, ELECTRON_RUN_AS_NODE: '1' },
-    execArgv: [],
-    stdio: ['ignore', 'ignore', 'ignore', 'ipc', 'pipe'],
-    detached: process.platform !== 'win32',
+    env,
+    onMessage: (message) => answered.resolve(message),
+    onEnd: (cause) => failed.resolve({ message: `Its process ended (${cause})` }),
   })
+  if (child.stdout) watchForFault(child.stdout, failed.resolve)
 
-  const ended = new Promise<ProgramFault>((resolve) => {
-    let report = ''
-    const faults = child.stdio[FAULT_PIPE] as Readable
-    faults.setEncoding('utf8').on('data', (text: string) => (report ||= text))
-    child.on('error', (error) => resolve({ message: `It could not start (${messageOf(error)})` }))
-    child.on('close', (code, signal) =>
-      resolve(parseFault(report) ?? { message: `Its process ended (${signal ?? code})` }),
+  async function run(step: number, signal: AbortSignal): Promise<ProgramResult | ProgramFault> {
+    answered = Promise.withResolvers()
+    child.send(step)
+    const backstop = setTimeout(failed.resolve, limits.timeMs + BACKSTOP_MS, {
+      message: tooSlow(limits),
+    })
+    const result = answered.promise.then((message) => resultSchema.parse(message))
+    return untilAborted(Promise.race([result, failed.promise]), signal).finally(() =>
+      clearTimeout(backstop),
     )
-  })
-
-  async function run(step: number, stop: AbortSignal): Promise<ProgramResult | ProgramFault> {
-    const signal = AbortSignal.any([stop, AbortSignal.timeout(limits.timeMs + BACKSTOP_MS)])
-    // A failure to send means that the process has ended, and `ended` says why.
-    child.send(step, () => {})
-    const answered = once(child, 'message', { signal }).then(
-      ([message]) => resultSchema.parse(message),
-      () => (signal.aborted ? { message: tooSlow(limits) } : ended),
-    )
-    return Promise.race([answered, ended])
   }
 
-  function kill(): void {
-    if (child.pid === undefined || child.exitCode !== null || child.signalCode !== null) return
-    if (process.platform === 'win32') return void child.kill()
-    try {
-      process.kill(-child.pid, 'SIGKILL')
-    } catch {
-      // It ended first.
-    }
-  }
-
-  return { run, kill }
-}
-
-function parseFault(report: string): ProgramFault | undefined {
-  try {
-    return faultSchema.parse(JSON.parse(report.slice(0, report.indexOf('\n'))))
-  } catch {
-    return undefined
-  }
+  return { run, kill: () => child.kill() }
 }

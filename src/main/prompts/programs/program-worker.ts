@@ -1,11 +1,12 @@
 /** The process that loads one prompt program and runs it for each step that it is sent. */
 
 import { readFileSync } from 'node:fs'
-import { format, inspect, types } from 'node:util'
+import { inspect, types } from 'node:util'
 import { promiseHooks } from 'node:v8'
 import { Worker } from 'node:worker_threads'
 import { createJiti } from 'jiti/static'
 import { head } from '../../../shared/text.ts'
+import { answerParent } from '../../system/script-process.ts'
 import { siblingScript } from '../../system/scripts.ts'
 import { decodeText } from '../../system/text-files.ts'
 import { die, placeInStack, tooSlow } from './faults.ts'
@@ -21,10 +22,6 @@ const { program, limits } = launch
 const watchdog = new Worker(siblingScript(import.meta.url, 'watchdog-worker'), {
   workerData: launch,
 })
-// The program may not use the channel: whatever it sent would be taken for a step's result.
-const send = process.send?.bind(process)
-delete process.send
-delete process.env.ELECTRON_RUN_AS_NODE
 Error.stackTraceLimit = 40
 
 let loading: Promise<unknown> | undefined
@@ -32,16 +29,18 @@ let output = ''
 /** The last line that the program is known to have reached, for a fault without a stack. */
 let reached: string | undefined
 
-for (const level of ['log', 'info', 'warn', 'error', 'debug'] as const) {
-  console[level] = (...values: unknown[]) => {
-    output = head(`${output}${format(...values)}\n`, MAX_OUTPUT_CHARS)
+for (const stream of [process.stdout, process.stderr]) {
+  stream.write = (text: string | Uint8Array, ...rest: unknown[]) => {
+    output = head(output + Buffer.from(text).toString(), MAX_OUTPUT_CHARS)
+    rest.find((callback) => typeof callback === 'function')?.()
+    return true
   }
 }
 
 process.on('uncaughtException', (error) => die(faultOf(error)))
 process.on('unhandledRejection', (error) => die(faultOf(error)))
 process.on('exit', (code) => die({ message: `It called process.exit(${code})`, place: here() }))
-process.on('message', (step: number) => void runStep(step).then(send))
+answerParent(runStep)
 
 async function runStep(step: number): Promise<ProgramResult> {
   const trace = () => void (reached = here() ?? reached)

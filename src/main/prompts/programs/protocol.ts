@@ -27,9 +27,12 @@ const call = z.discriminatedUnion('type', [
 ])
 
 export const resultSchema = z.object({ calls: z.array(call), output: z.string() })
-export const faultSchema = z.object({ message: z.string(), place: z.string().optional() })
 
 export type ProgramCall = z.infer<typeof call>
 export type ProgramResult = z.infer<typeof resultSchema>
-/** `place` is a file and a line. */
-export type ProgramFault = z.infer<typeof faultSchema>
+
+export interface ProgramFault {
+  message: string
+  /** A file and a line. */
+  place?: string
+}

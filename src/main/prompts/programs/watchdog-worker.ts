@@ -3,7 +3,7 @@
 import { Session } from 'node:inspector'
 import { setTimeout as delay } from 'node:timers/promises'
 import { parentPort, workerData } from 'node:worker_threads'
-import { die, ownPlace, tooLarge, tooSlow } from './faults.ts'
+import { die, endProcess, ownPlace, tooLarge, tooSlow } from './faults.ts'
 import type { Launch } from './protocol.ts'
 
 const CHECK_EVERY_MS = 50
@@ -12,6 +12,7 @@ const GRACE_MS = 300
 const PAUSE_TIMEOUT_MS = 3000
 
 const { program, limits, parentPid } = workerData as Launch
+const startedBy = process.ppid
 let deadline = Infinity
 
 parentPort?.on('message', (running: boolean) => {
@@ -26,15 +27,14 @@ async function firstBreach(): Promise<string> {
     await delay(CHECK_EVERY_MS)
     if (process.memoryUsage.rss() > limits.memoryBytes) return tooLarge(limits)
     if (performance.now() > deadline) return tooSlow(limits)
-    if (isOrphan()) die({ message: 'Reprise has ended' })
+    if (isOrphan()) endProcess()
   }
 }
 
 function isOrphan(): boolean {
-  // Only Windows goes on naming a parent that has ended.
-  if (process.platform !== 'win32') return process.ppid !== parentPid
   try {
-    return !process.kill(parentPid, 0)
+    // A parent that was killed still takes signals until its own parent collects it.
+    return process.ppid !== startedBy || !process.kill(parentPid, 0)
   } catch {
     return true
   }
