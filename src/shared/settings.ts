@@ -76,13 +76,13 @@ export const settingsSchema = z.object({
   webhooks: z.array(webhook).default([]),
   mcpServers: z.record(name, mcpServer).default({}),
   voiceModel: name
-    .regex(/^\w[\w.-]*\/\w[\w.-]*$/, 'a name on the Hugging Face hub, such as Xenova/whisper-base')
+    .regex(/^\w[\w.-]*\/\w[\w.-]*$/, 'give a name on the hub, such as Xenova/whisper-base')
     .default('Xenova/whisper-tiny'),
   voiceModelFolder: name.optional(),
   voiceLanguage: name.toLowerCase().optional(),
   transcriptionUrl: httpUrl.optional(),
   transcriptionModel: name.default('whisper-1'),
-  transcriptionKeyEnv: name.optional(),
+  transcriptionKeyEnv: name.regex(/^\w+$/, 'give the name of a variable, not the key').optional(),
   ideMode: z.boolean().default(false),
   debug: z.boolean().default(false),
 })

@@ -237,6 +237,14 @@ describe('stored files', () => {
     expect(filesIn(home)).toEqual([file, 'notes.txt'])
   })
 
+  test('stay while a damaged database is kept', async () => {
+    const home = tempFolder({ 'reprise-damaged-2026.db': '' })
+    const file = await storeFile(home, Buffer.from('a'), 'wav')
+    age(home)
+    await removeUnusedFiles(await testEngine({ home }))
+    expect(filesIn(home)).toEqual([file])
+  })
+
   test('come back after a sweep that died', async () => {
     const home = tempFolder()
     const file = await storeFile(home, Buffer.from('a'), 'wav')

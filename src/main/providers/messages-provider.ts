@@ -1,23 +1,20 @@
 /** `Provider` for any server that speaks the Messages API. */
 
 import type { ReplyDelta } from '../../shared/deltas.ts'
-import type { ModelInfo } from '../../shared/models.ts'
 import type { Settings } from '../../shared/settings.ts'
 import { ModelFault, type Provider } from '../agent/model.ts'
-import { CATALOGUE, describeModel, knownModel, SIDE_MODEL } from './catalogue.ts'
+import { CATALOGUE, knownModel, SIDE_MODEL } from './catalogue.ts'
 import type { Client } from './client.ts'
 import type { Endpoint } from './endpoint.ts'
 import { readEvents } from './event-stream.ts'
 import { faultOf } from './faults.ts'
 import type { ImageReader } from './image-cache.ts'
+import { describeAt, listings } from './listings.ts'
 import { replyDecoder } from './reply-decoder.ts'
 import { requestBody } from './request-body.ts'
 
 const LIST_TIMEOUT_MS = 10_000
 const LONGEST_TIMER_MS = 2 ** 31 - 1
-
-/** What each server last listed, by its address. It outlives a provider, which lasts for one run. */
-const listings = new Map<string, ModelInfo[]>()
 
 interface Options {
   endpoint: Endpoint
@@ -29,10 +26,7 @@ interface Options {
 export function messagesProvider(options: Options): Provider {
   const { endpoint, client, settings } = options
 
-  function describe(id: string): ModelInfo {
-    const model = listings.get(endpoint.baseUrl)?.find((m) => m.id === id) ?? describeModel(id)
-    return { ...model, contextWindow: settings.contextWindow ?? model.contextWindow }
-  }
+  const describe = (id: string) => describeAt(endpoint.baseUrl, id, settings)
 
   return {
     stream: (...args) => attempt(options, ...args),

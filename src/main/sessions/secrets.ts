@@ -10,6 +10,7 @@ export function redactorFor({ engine, settings }: Run): (text: string) => string
     engine.env.ANTHROPIC_AUTH_TOKEN,
     ...[null, ...Object.keys(settings.providers)].map((name) => engine.storedKey?.(name)),
     ...Object.values(settings.providers).map(({ apiKeyEnv }) => apiKeyEnv && engine.env[apiKeyEnv]),
+    settings.transcriptionKeyEnv && engine.env[settings.transcriptionKeyEnv],
     ...settings.webhooks.map(({ secret }) => secret),
   ]
     .map((secret) => secret?.trim() ?? '')

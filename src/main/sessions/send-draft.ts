@@ -16,7 +16,7 @@ import type { Delivery, OutgoingMessage } from '../../shared/session.ts'
 import { plural } from '../../shared/text.ts'
 import { blockTokens } from '../agent/tokens.ts'
 import { composeBuffer, composeMessage, whyTooLarge } from '../media/compose.ts'
-import { describeModel } from '../providers/catalogue.ts'
+import { chosenModel } from './chosen-model.ts'
 import { send } from './commands.ts'
 import { changeDraft } from './drafts.ts'
 import type { Engine } from './engine.ts'
@@ -97,7 +97,7 @@ async function gather(engine: Engine, sessionId: string, text: string) {
 /** Compaction keeps the newest message whole, so it cannot help one that alone overfills the window. */
 async function whyOverWindow(engine: Engine, sessionId: string, { content }: OutgoingMessage) {
   const { options } = await engine.store.getSession(sessionId)
-  const size = engine.settings().contextWindow ?? describeModel(options.model).contextWindow
+  const size = chosenModel(engine, options).contextWindow
   return content.reduce((tokens, block) => tokens + blockTokens(block), 0) > size
     ? `This is more than the ${plural(size, 'token')} that the model can read at once.`
     : null

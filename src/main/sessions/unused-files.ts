@@ -1,3 +1,4 @@
+import { readdir } from 'node:fs/promises'
 import { sweepFiles } from '../media/sweep.ts'
 import type { Engine } from './engine.ts'
 
@@ -8,6 +9,8 @@ const UNDO_MS = 24 * HOUR
 
 export async function removeUnusedFiles({ home, store }: Engine): Promise<void> {
   await store.purgeRemovedParts(Date.now() - UNDO_MS)
+  // A damaged database is kept for a rescue, and may name files that its replacement does not.
+  if ((await readdir(home)).some((name) => name.startsWith('reprise-damaged-'))) return
   await sweepFiles(home, () => store.referencedFiles())
 }
 

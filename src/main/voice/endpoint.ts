@@ -42,7 +42,9 @@ export async function transcribeAtEndpoint(
   })
   const answer = answerSchema.safeParse(body)
   if (status < 300 && answer.success) return answer.data.text.trim()
-  throw new UserError(`The transcription server at ${url.host} ${faultOf(status, body)}.`)
+  const fault = faultOf(status, body)
+  const shown = endpoint.key ? fault.replaceAll(endpoint.key, '[redacted]') : fault
+  throw new UserError(`The transcription server at ${url.host} ${shown}.`)
 }
 
 async function post(url: URL, form: FormData, { key, fetch }: Endpoint, signal: AbortSignal) {

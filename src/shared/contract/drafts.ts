@@ -1,7 +1,6 @@
 import * as z from 'zod'
 import type { LiveDraft, SendOutcome, Template } from '../drafts.ts'
 import { INPUT_LIMITS } from '../input-limits.ts'
-import type { ModelInfo } from '../models.ts'
 import { call, id, text } from './call.ts'
 import { delivery } from './runs.ts'
 
@@ -42,8 +41,6 @@ export const draftCalls = {
   applyTemplate: call(id, templateName),
   deleteTemplate: call(templateName),
 
-  /** What is known of a model without asking a server. */
-  describeModel: call(id).returns<ModelInfo>(),
   earlierPrompts: call(id).returns<string[]>(),
   completePath: call(id, z.string().max(1000)).returns<string[]>(),
 }

@@ -19,7 +19,6 @@ export const runCalls = {
   stop: call(id),
   retryNow: call(id),
   answer: call(id, id, answer),
-  editQueued: call(id, id, text),
   /** Takes the ids of the queued messages in their new order. */
   reorderQueue: call(id, z.array(id).max(1000)),
   removeQueued: call(id, id),

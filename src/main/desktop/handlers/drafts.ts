@@ -1,7 +1,6 @@
 import type { draftCalls } from '../../../shared/contract/drafts.ts'
 import { tidy } from '../../../shared/drafts.ts'
 import { messageOf } from '../../../shared/errors.ts'
-import { describeModel } from '../../providers/catalogue.ts'
 import { addDraftPart, changeDraft } from '../../sessions/drafts.ts'
 import type { Engine } from '../../sessions/engine.ts'
 import { editQueued } from '../../sessions/queue.ts'
@@ -65,7 +64,6 @@ export const draftHandlers: Handlers<typeof draftCalls> = {
   applyTemplate: writing((store) => store.applyTemplate),
   deleteTemplate: ({ engine }, name) => changeTemplates(engine, engine.store.deleteTemplate(name)),
 
-  describeModel: (_caller, id) => describeModel(id),
   earlierPrompts: ({ engine }, sessionId) => engine.store.earlierPrompts(sessionId),
   async completePath({ engine }, sessionId, query) {
     const { completePath } = await import('../../sessions/path-completion.ts')

@@ -1,4 +1,5 @@
 import type { modelCalls } from '../../../shared/contract/models.ts'
+import { chosenModel } from '../../sessions/chosen-model.ts'
 import { findSession } from '../../sessions/catalogue.ts'
 import { resume } from '../../sessions/commands.ts'
 import { raiseLimit } from '../../sessions/limits.ts'
@@ -7,6 +8,7 @@ import type { Handlers } from '../handler.ts'
 
 export const modelHandlers: Handlers<typeof modelCalls> = {
   listModels: ({ engine }, provider) => listModels(engine, provider),
+  describeModel: ({ engine }, choice) => chosenModel(engine, choice),
   switchModel: ({ engine }, ...args) => switchModel(engine, ...args),
 
   async raiseLimit({ engine }, id) {

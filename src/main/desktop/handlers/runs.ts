@@ -1,7 +1,7 @@
 import { textBlock } from '../../../shared/blocks.ts'
 import type { runCalls } from '../../../shared/contract/runs.ts'
 import { answer, resume, resumeAll, retryNow, send, stop } from '../../sessions/commands.ts'
-import { editQueued, removeQueued, reorderQueue, sendQueuedNow } from '../../sessions/queue.ts'
+import { removeQueued, reorderQueue, sendQueuedNow } from '../../sessions/queue.ts'
 import type { Handlers } from '../handler.ts'
 
 export const runHandlers: Handlers<typeof runCalls> = {
@@ -12,8 +12,6 @@ export const runHandlers: Handlers<typeof runCalls> = {
   stop: ({ engine }, id) => stop(engine, id),
   retryNow: ({ engine }, id) => retryNow(engine, id),
   answer: ({ engine }, ...args) => answer(engine, ...args),
-  editQueued: ({ engine }, sessionId, id, text) =>
-    editQueued(engine, sessionId, id, { content: [textBlock(text)], parts: undefined }),
   reorderQueue: ({ engine }, ...args) => reorderQueue(engine, ...args),
   removeQueued: ({ engine }, ...args) => removeQueued(engine, ...args),
   sendQueuedNow: ({ engine }, ...args) => sendQueuedNow(engine, ...args),

@@ -1,15 +1,20 @@
+import { Pencil } from 'lucide-react'
 import { useRef, useState } from 'react'
 import { flushSync } from 'react-dom'
 import { oneLine } from '../../../shared/text.ts'
+import { IconButton } from '../../ui/button.tsx'
 import { classes } from '../../ui/classes.ts'
 import styles from './rows.module.css'
 import { WordsEditor } from './words-editor.tsx'
 
 interface EditableWordsProps {
-  label: string
+  /** What the words belong to: "part 2". */
+  name: string
+  /** What they are: "Caption". */
+  kind: string
   words: string
   /** Shown in place of no words. */
-  placeholder?: string
+  placeholder: string
   onSave: (words: string) => void
   /** Otherwise every key saves. That is wrong for words which could be sent at any moment. */
   savesAtEnd?: boolean
@@ -17,9 +22,10 @@ interface EditableWordsProps {
 
 /** One line of text that opens, whole, for editing. Escape takes the edit back. */
 export function EditableWords(props: EditableWordsProps) {
-  const { label, words, placeholder, onSave, savesAtEnd } = props
+  const { name, kind, words, placeholder, onSave, savesAtEnd } = props
   const [before, setBefore] = useState<string | null>(null)
   const opener = useRef<HTMLButtonElement>(null)
+  const open = () => setBefore(words)
 
   function end(final: string): void {
     if (final !== words || final !== before) onSave(final)
@@ -31,30 +37,31 @@ export function EditableWords(props: EditableWordsProps) {
     opener.current?.focus()
   }
 
-  if (before === null) {
+  if (before !== null) {
     return (
-      <button
-        ref={opener}
-        type="button"
-        className={classes(styles.words, !words && styles.muted)}
-        title="Edit"
-        dir="auto"
-        onClick={() => setBefore(words)}
-      >
-        {oneLine(words, 200) || placeholder}
-      </button>
+      <WordsEditor
+        takesFocus
+        label={`${kind} of ${name}`}
+        initial={before}
+        onChange={savesAtEnd ? undefined : onSave}
+        onEnter={endByKey}
+        onEscape={() => endByKey(before)}
+        // A switch to another window is no end of the edit.
+        onBlur={(final) => document.hasFocus() && end(final)}
+      />
     )
   }
   return (
-    <WordsEditor
-      takesFocus
-      label={label}
-      initial={before}
-      onChange={savesAtEnd ? undefined : onSave}
-      onEnter={endByKey}
-      onEscape={() => endByKey(before)}
-      // A switch to another window is no end of the edit.
-      onBlur={(final) => document.hasFocus() && end(final)}
-    />
+    <>
+      <span
+        role="presentation"
+        className={classes(styles.words, styles.editable, !words && styles.muted)}
+        dir="auto"
+        onClick={open}
+      >
+        {oneLine(words, 200) || placeholder}
+      </span>
+      <IconButton ref={opener} size="small" icon={Pencil} label={`Edit ${name}`} onClick={open} />
+    </>
   )
 }

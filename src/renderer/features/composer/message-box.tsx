@@ -76,5 +76,5 @@ export function MessageBox({ box, busy }: MessageBoxProps) {
 
 function placeholderFor(buffering: boolean, busy: boolean): string {
   if (buffering) return 'Write the next part'
-  return busy ? 'Queue a follow-up' : 'Ask for a change. @ finds a file, / lists commands.'
+  return busy ? 'Queue a follow-up' : 'Ask for a change, or ask a question'
 }

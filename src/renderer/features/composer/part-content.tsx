@@ -1,8 +1,9 @@
-import { FileText } from 'lucide-react'
+import { Eye, FileText } from 'lucide-react'
 import { storedUrl } from '../../../shared/addresses.ts'
 import { wordsOf } from '../../../shared/drafts.ts'
 import type { Part } from '../../../shared/parts.ts'
 import { headAndTail, plural } from '../../../shared/text.ts'
+import { Button, IconButton } from '../../ui/button.tsx'
 import { Dialog } from '../../ui/dialog.tsx'
 import { showOverlay } from '../../ui/overlays.tsx'
 import { EditableWords } from './editable-words.tsx'
@@ -25,9 +26,15 @@ export function PartContent({ part, name, ...saving }: PartContentProps) {
     return (
       <>
         <FileText aria-hidden />
-        <button type="button" className={styles.words} onClick={() => preview(part)}>
+        <span className={styles.words}>
           {part.name} <span className={styles.muted}>{plural(part.text.length, 'character')}</span>
-        </button>
+        </span>
+        <IconButton
+          size="small"
+          icon={Eye}
+          label={`Preview ${name}`}
+          onClick={() => preview(part)}
+        />
       </>
     )
   }
@@ -36,12 +43,18 @@ export function PartContent({ part, name, ...saving }: PartContentProps) {
     <>
       {part.type === 'voice' && <PlayButton file={part.file} durationMs={part.durationMs} />}
       {isImage && (
-        <button type="button" className={styles.thumbnail} onClick={() => preview(part)}>
+        <button
+          type="button"
+          className={styles.thumbnail}
+          aria-label={`Preview ${name}`}
+          onClick={() => preview(part)}
+        >
           <img src={storedUrl(part.image.file)} alt={part.image.name} decoding="async" />
         </button>
       )}
       <EditableWords
-        label={`${isImage ? 'Caption' : 'Text'} of ${name}`}
+        name={name}
+        kind={isImage ? 'Caption' : 'Text'}
         words={wordsOf(part)}
         placeholder={isImage ? 'Add a caption' : 'Empty, and so left out'}
         {...saving}
@@ -53,7 +66,12 @@ export function PartContent({ part, name, ...saving }: PartContentProps) {
 function preview(part: Extract<Part, { type: 'image' | 'file' }>): void {
   const title = part.type === 'image' ? part.image.name : part.name
   showOverlay((close) => (
-    <Dialog size="wide" title={title} onClose={close}>
+    <Dialog
+      size="wide"
+      title={title}
+      actions={<Button onClick={close}>Close</Button>}
+      onClose={close}
+    >
       {part.type === 'image' ? (
         <img className={styles.preview} src={storedUrl(part.image.file)} alt={part.caption} />
       ) : (

@@ -4,7 +4,7 @@ import type { SendOutcome } from '../../../shared/drafts.ts'
 import type { Delivery } from '../../../shared/session.ts'
 import { api } from '../../ipc/api.ts'
 import type { DraftHandle, DraftNotice, DraftState } from './draft.ts'
-import { runSlashCommand } from './slash-commands.ts'
+import { expandSkill, runSlashCommand } from './slash-commands.ts'
 
 /** Adds a part while the buffer is on, and otherwise sends. */
 export function enter(draft: DraftHandle, delivery?: Delivery): void {
@@ -20,7 +20,9 @@ export function send(draft: DraftHandle, delivery?: Delivery): void {
 }
 
 function submit(draft: DraftHandle, use: (text: string) => Promise<boolean>): void {
-  void draft.takeText(async (text) => runSlashCommand(draft, text) || use(text))
+  void draft.takeText(
+    async (text) => runSlashCommand(draft, text) || use(await expandSkill(draft.sessionId, text)),
+  )
 }
 
 /** When each draft was last sent, so that the second half of a double press is not called empty. */

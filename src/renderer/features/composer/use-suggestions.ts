@@ -2,7 +2,7 @@ import { useEffect, useState } from 'react'
 import type { Suggestion } from '../../../shared/drafts.ts'
 import { api } from '../../ipc/api.ts'
 import type { Mention } from './mentions.ts'
-import { SLASH_COMMANDS } from './slash-commands.ts'
+import { suggestCommands } from './slash-commands.ts'
 
 const NONE: Suggestion[] = []
 
@@ -29,10 +29,4 @@ export function useSuggestions(sessionId: string, mention: Mention | null) {
 
 async function suggestPaths(sessionId: string, query: string): Promise<Suggestion[]> {
   return (await api.completePath(sessionId, query)).map((value) => ({ value }))
-}
-
-async function suggestCommands(_sessionId: string, query: string): Promise<Suggestion[]> {
-  return SLASH_COMMANDS.filter(({ name }) => name.toLowerCase().includes(query.toLowerCase())).map(
-    ({ name, description }) => ({ value: name, description }),
-  )
 }

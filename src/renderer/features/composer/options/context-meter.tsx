@@ -1,11 +1,11 @@
 import type { Session } from '../../../../shared/session.ts'
-import { useQuery } from '../../../ipc/use-query.ts'
 import { useSession } from '../../../stores/sessions.ts'
 import { useSettings } from '../../../stores/settings.ts'
 import { classes } from '../../../ui/classes.ts'
 import { formatTokens } from '../../../ui/format.ts'
 import { Tooltip } from '../../../ui/tooltip.tsx'
 import styles from './options.module.css'
+import { useModel } from './use-model.ts'
 
 export function ContextMeter({ sessionId }: { sessionId: string }) {
   const session = useSession(sessionId)
@@ -16,8 +16,8 @@ const percent = (share: number) => Math.round(share * 100)
 
 function Meter({ session }: { session: Session }) {
   const settings = useSettings()
-  const { data: model } = useQuery('describeModel', [session.options.model])
-  const size = settings?.contextWindow ?? model?.contextWindow
+  const model = useModel(session.options)
+  const size = model?.contextWindow
   if (!settings || !size) return null
 
   const used = session.tally.contextTokens

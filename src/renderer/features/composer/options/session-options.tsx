@@ -2,13 +2,13 @@ import { APPROVAL_MODES, type ApprovalMode } from '../../../../shared/approvals.
 import type { Effort } from '../../../../shared/models.ts'
 import type { Session, SessionOptions as Options } from '../../../../shared/session.ts'
 import { api } from '../../../ipc/api.ts'
-import { useQuery } from '../../../ipc/use-query.ts'
 import { useSession } from '../../../stores/sessions.ts'
 import { classes } from '../../../ui/classes.ts'
 import { Select } from '../../../ui/fields.tsx'
 import { showError } from '../../../ui/toast.tsx'
 import { ModelPicker } from './model-picker.tsx'
 import styles from './options.module.css'
+import { useModel } from './use-model.ts'
 
 const APPROVAL_LABELS: Record<ApprovalMode, string> = {
   plan: 'Plan first',
@@ -33,7 +33,7 @@ export function SessionOptions({ sessionId }: { sessionId: string }) {
 
 function Choices({ session }: { session: Session }) {
   const { id, options } = session
-  const { data: model } = useQuery('describeModel', [options.model])
+  const model = useModel(options)
   const efforts = model?.efforts ?? []
   const change = (changes: Partial<Pick<Options, 'effort' | 'approve'>>) =>
     api.updateSession(id, { options: changes }).catch(showError)

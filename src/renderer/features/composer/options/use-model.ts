@@ -1,0 +1,7 @@
+import type { ModelInfo } from '../../../../shared/models.ts'
+import type { SessionOptions } from '../../../../shared/session.ts'
+import { useQuery } from '../../../ipc/use-query.ts'
+
+export function useModel({ model, provider }: SessionOptions): ModelInfo | undefined {
+  return useQuery('describeModel', [{ model, provider }], { topics: ['settings'] }).data
+}
