@@ -123,21 +123,18 @@ test('streamable HTTP sends headers, and connects again to a server that restart
 
 test('odd names and schemas, a paged and changing list, a flood and a crash break nothing', async () => {
   const odd = (name) => call(`mcp__odd__${name}`)
+  const renamed = (request) => mcpNames(request).filter((name) => name.includes('files'))
+  const later = [
+    [think('Hm.'), odd('flood'), odd('grow')],
+    [odd('grown')],
+    'Done.',
+    [odd('crash')],
+    [odd('child')],
+    'Done.',
+  ]
   const t = await testSession(
-    [
-      ({ body }) => [
-        think('Hm.'),
-        ...mcpNames({ body })
-          .filter((name) => name.includes('files'))
-          .map((name) => call(name)),
-      ],
-      [think('Hm.'), odd('flood'), odd('grow')],
-      [odd('grown')],
-      'Done.',
-      [odd('crash')],
-      [odd('child')],
-      'Done.',
-    ],
+    (request, turn) =>
+      later[turn - 1] ?? [think('Hm.'), ...renamed(request).map((name) => call(name))],
     { settings: { mcpServers: { odd: ODD } } },
   )
   expect(await t.say('Go.')).toEqual({ status: 'idle' })
