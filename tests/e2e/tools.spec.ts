@@ -105,6 +105,13 @@ test('the inspector has a terminal, the checklist and the background jobs', asyn
   await page.keyboard.press('Control+`')
   await expect(app.message).toBeFocused()
 
+  await page.keyboard.press('Control+`')
+  await expect(inspector).toContainText('fresh[]')
+  await button('New session').click()
+  await expect(inspector).not.toContainText('fresh[]')
+  await expect(inspector).toContainText('project')
+  await expect(app.message).toBeFocused()
+
   await app.quit()
   await expect.poll(() => [pidOf('api'), pidOf('shell')].filter(isRunning)).toEqual([])
 })

@@ -22,7 +22,16 @@ export function openTools(files = {}, { env = {}, providers = {}, ...context } =
     onNotice: (message) => notices.push(message),
   })
   const lastSeen = (path) => seen.get(path)
-  const tools = builtInTools({ runtime, home, sessionId: 'one', jobs, lastSeen, fetch, ...context })
+  const tools = builtInTools({
+    runtime,
+    home,
+    sessionId: 'one',
+    jobs,
+    lastSeen,
+    fetch,
+    redact: (text) => text,
+    ...context,
+  })
   const prepare = (name, input) => tools.find(({ spec }) => spec.name === name).prepare(input)
 
   async function call(name, input, execution = {}) {

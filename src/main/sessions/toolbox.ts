@@ -15,6 +15,7 @@ import { createLocalRuntime } from '../workspaces/local-runtime.ts'
 import type { Engine } from './engine.ts'
 import { serversOf } from './mcp.ts'
 import type { Run } from './run.ts'
+import { redactorFor } from './secrets.ts'
 
 /** The background jobs of this process, which end with the engine. */
 export function createEngineJobs(engine: Engine) {
@@ -33,6 +34,7 @@ function createBuiltIns(run: Run): Tool[] {
     sessionId: session.id,
     jobs: engine.use(createEngineJobs),
     fetch: fetchFor(settings, env),
+    redact: run.use(redactorFor),
     readable: [join(home, 'skills'), '~/.agents/skills', '~/.claude/skills'],
     lastSeen(path) {
       const seen = run.history.findLast(
@@ -49,7 +51,7 @@ export async function toolsFor(run: Run): Promise<Tool[]> {
   const builtIns = run.use(createBuiltIns)
   const servers = session.options.provider === DEMO ? [] : serversOf(engine, session, settings)
   if (servers.length === 0) return builtIns
-  const place = { home: engine.home, sessionId: session.id }
+  const place = { home: engine.home, sessionId: session.id, redact: run.use(redactorFor) }
   const remote = await untilAborted(toolsOf(servers, place), run.signal)
   await reportUnavailable(run, servers)
   return [...builtIns, ...remote]

@@ -47,7 +47,7 @@ export function withoutKeys(env: NodeJS.ProcessEnv, settings: KeySettings): Envi
   return kept
 }
 
-export function keysIn(env: NodeJS.ProcessEnv, settings: KeySettings): string[] {
+function keysIn(env: NodeJS.ProcessEnv, settings: KeySettings): string[] {
   return keyVariables(settings)
     .map((name) => env[name]?.trim() ?? '')
     .filter((key) => key.length >= MIN_KEY_LENGTH)

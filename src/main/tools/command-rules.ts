@@ -32,9 +32,9 @@ const KINDS = new Set([
 
 const PACKAGE_SCRIPT = /^(npm|pnpm|yarn|bun) run \w[\w:.-]*$/
 
-/** Options with which one of those kinds runs another program or writes where it is told to. */
+/** Options with which one of those kinds runs a program, writes a file or follows links. */
 const CHANGES_KIND =
-  /^--?(amend|base|call|config|eval|exec|ext|hostname|import|ldflags|loader|node-|out|package|plugin|pre(?!tty)|require|script-|shell|test-reporter|toolexec|vettool|experimental|follow|dereference)/
+  /^--?(amend|base|call|config|eval|exec|ext|hostname|import|ldflags|loader|node-|out|package|plugin|pre(?!tty)|require|script-|shell|test-reporter|toolexec|vettool|experimental|follow|dereference)|^-[a-zA-Z]*[LR]/
 
 export interface CommandRules {
   /** Empty where no rule can safely describe the command. */

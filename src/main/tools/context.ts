@@ -8,6 +8,8 @@ export interface ToolContext {
   home: string
   sessionId: string
   fetch: typeof fetch
+  /** Takes keys out of output before it is saved to a file or shown as a job's. */
+  redact(text: string): string
   /** Takes over the commands that outlive their call. */
   jobs: Jobs
   /** The `details.seen` stamp of the latest result that has one for this file. */

@@ -12,7 +12,7 @@ const HEAD_CHARS = 12_000
 const TAIL_CHARS = 18_000
 const MAX_OUTPUT_CHARS = HEAD_CHARS + TAIL_CHARS
 
-export type OutputHome = Pick<ToolContext, 'home' | 'sessionId'>
+export type OutputHome = Pick<ToolContext, 'home' | 'sessionId' | 'redact'>
 
 export interface Output {
   add(text: string): void
@@ -24,7 +24,7 @@ export interface Output {
   close(): void
 }
 
-export function collectOutput({ home, sessionId }: OutputHome): Output {
+export function collectOutput({ home, sessionId, redact }: OutputHome): Output {
   let start = ''
   let end = ''
   let length = 0
@@ -63,7 +63,8 @@ export function collectOutput({ home, sessionId }: OutputHome): Output {
     closed = true
   }
 
-  function add(text: string): void {
+  function add(piece: string): void {
+    const text = redact(piece)
     if (length + text.length > MAX_OUTPUT_CHARS) keep()
     save(text)
     if (length < MAX_OUTPUT_CHARS) start = head(start + text, MAX_OUTPUT_CHARS)

@@ -58,8 +58,8 @@ export async function search<Result>(runtime: Runtime, options: Search<Result>) 
 export async function globMatcher(pattern: string): Promise<(path: string) => boolean> {
   const { default: picomatch } = await import('picomatch')
   // Matching backtracks, in time that grows steeply with the number of stars.
-  if ((pattern.match(/\*+/g)?.length ?? 0) > 8) {
-    throw new UserError('A glob pattern may have at most 8 wildcards. Simplify it.')
+  if (pattern.split(/[/,]/).some((name) => name.split(/\*+/).length > 5)) {
+    throw new UserError('A name in a glob pattern may have at most four stars. Simplify it.')
   }
   return picomatch(pattern, { dot: true, basename: !pattern.includes('/'), noextglob: true })
 }

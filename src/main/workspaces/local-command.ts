@@ -91,6 +91,8 @@ function supervise(
   const exited = exit()
   const finished = exited.then(finish).catch(() => {})
   async function end(): Promise<void> {
+    // For an instant after it starts, a process shows no environment, and so no marker.
+    if (child.exitCode === null && child.signalCode === null) await tree.members(child.pid)
     await tree.end()
     ended.resolve()
     await within(DRAIN_MS, finished)

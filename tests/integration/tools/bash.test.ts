@@ -4,8 +4,10 @@ import * as fs from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { endOrphans } from '../../../src/main/system/process-trees.ts'
+import { testSession } from '../../support/engine.ts'
 import { tempFolder } from '../../support/folders.ts'
 import { isRunning } from '../../support/processes.ts'
+import { call as toolCall, STAND_IN_KEY } from '../../support/stand-in.ts'
 import { openTools } from '../../support/tools.ts'
 
 /** Starts three processes that are each hard to find or end, and prints their pids. */
@@ -176,6 +178,14 @@ describe('the environment', () => {
       /sk-dummy|from-profile|its-key/,
     )
     expect(notices).toEqual([])
+  })
+
+  test('a key that a command prints does not reach the saved output', async () => {
+    const script = [[toolCall('bash', { command: 'cat .env; seq 20000' })], 'Done.']
+    const { say, entries } = await testSession(script, { files: { '.env': `K=${STAND_IN_KEY}` } })
+    await say('Go.')
+    const { details } = (await entries()).find(({ kind }) => kind === 'tool_result')
+    expect(fs.readFileSync(details.outputFile, 'utf8')).toMatch(/^K=\[redacted\]1\n/)
   })
 
   test('a profile that hangs times out with one notice, and commands still run', async () => {

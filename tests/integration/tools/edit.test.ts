@@ -128,6 +128,14 @@ test('a file over the limit is refused, and a deleted workspace is not made agai
   await expect(call('write_file', { path: 'f', content: '' })).rejects.toThrow(/no longer exists/)
 })
 
+test('the diff of a change all over a large file shows its start, and says so', async () => {
+  const lines = Array.from({ length: 300_000 }, (_, at) => `${at}\n`)
+  const { call } = openTools({ f: lines.join('') })
+  const { details } = await call('edit_file', { path: 'f', old: '7777', new: 'x', all: true })
+  expect(details.diff.length).toBeLessThan(401_000)
+  expect(details.diff).toMatch(/\n-7777\n[^]*too long to show\n$/)
+})
+
 test('the diff that is shown turns the old text into the new', () => {
   const text = fc
     .array(fc.constantFrom('a\n', 'b\n', 'ab\n', '\n', 'c'), { maxLength: 12 })

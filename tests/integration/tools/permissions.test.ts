@@ -135,6 +135,7 @@ describe('"always" for a command', () => {
     ['cat f', 'cat "do"or/../note'],
     ['cat f', 'cat d*/note'],
     ['grep x f', 'grep -rfdoor/note f'],
+    ['grep x f', 'grep -nR x .'],
     ['grep x f', 'grep --file=door/note f'],
     ['cd sub && cat g', 'cd sub && cat hatch/note'],
     ['cd sub && cat g', 'cd && cat x'],

@@ -7,6 +7,7 @@ import { COMMANDS } from '../../../shared/commands.ts'
 import { api, onPush } from '../../ipc/api.ts'
 import { isKey } from '../../ui/keys.ts'
 import { showError } from '../../ui/toast.tsx'
+import { takeFocusRequest } from './focus.ts'
 
 export interface ScreenEvents {
   onExit(code: number): void
@@ -30,8 +31,8 @@ export function mountScreen(host: HTMLElement, sessionId: string, events: Screen
   terminal.open(host)
   terminal.attachCustomKeyEventHandler((event) => isForShell(event, terminal))
   fit.fit()
-  // Arrow keys move along the tabs, and must not fall into the terminal on the way.
-  if (!document.activeElement?.matches('[role="tab"]:focus-visible')) terminal.focus()
+  // A click gives its tab the focus only after this has run.
+  const focusing = setTimeout(() => takeFocusRequest() && terminal.focus())
 
   // Old output may hold questions to the terminal, whose answers would now be typed at the prompt.
   let replaying = false
@@ -58,6 +59,7 @@ export function mountScreen(host: HTMLElement, sessionId: string, events: Screen
 
   return () => {
     scheme.removeEventListener('change', repaint)
+    clearTimeout(focusing)
     sizes.disconnect()
     stopListening()
     terminal.dispose()

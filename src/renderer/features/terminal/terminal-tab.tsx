@@ -2,6 +2,7 @@ import { use, useEffect, useRef, useState } from 'react'
 import { messageOf } from '../../../shared/errors.ts'
 import { Button } from '../../ui/button.tsx'
 import { Callout } from '../../ui/status.tsx'
+import { requestFocus } from './focus.ts'
 import { mountScreen } from './screen.ts'
 import styles from './terminal.module.css'
 
@@ -11,7 +12,11 @@ const fontLoaded = document.fonts.load("12px 'JetBrains Mono Variable'").catch((
 export default function TerminalTab({ sessionId }: { sessionId: string }) {
   use(fontLoaded)
   const [starts, setStarts] = useState(0)
-  return <Shell key={starts} sessionId={sessionId} onRestart={() => setStarts(starts + 1)} />
+  function restart() {
+    requestFocus()
+    setStarts(starts + 1)
+  }
+  return <Shell key={starts} sessionId={sessionId} onRestart={restart} />
 }
 
 function Shell({ sessionId, onRestart }: { sessionId: string; onRestart: () => void }) {

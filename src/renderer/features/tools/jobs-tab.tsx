@@ -1,4 +1,4 @@
-import { Activity, Square } from 'lucide-react'
+import { Activity, CircleStop } from 'lucide-react'
 import { useEffect } from 'react'
 import type { Job } from '../../../shared/jobs.ts'
 import { api } from '../../ipc/api.ts'
@@ -49,7 +49,7 @@ function JobCard({ job }: { job: Job }) {
         <Badge tone={running ? 'success' : 'neutral'}>{STATUSES[job.status]}</Badge>
         <span className={styles.detail}>Started {formatTime(job.startedAt)}</span>
         {running && (
-          <Button size="small" icon={Square} disabled={end.busy} onClick={() => end.run()}>
+          <Button size="small" icon={CircleStop} disabled={end.busy} onClick={() => end.run()}>
             End job
           </Button>
         )}
