@@ -1,13 +1,29 @@
-import { app } from 'electron'
+import { app, dialog } from 'electron'
+import { mkdirSync } from 'node:fs'
+import { enableCompileCache } from 'node:module'
 import { join } from 'node:path'
+import { codeOf } from '../shared/errors.ts'
 import { folderArgument } from './desktop/arguments.ts'
-import { startDesktop } from './desktop/desktop.ts'
 import { homeFolder } from './settings/home.ts'
 
 const home = homeFolder(process.env)
+const profile = join(home, 'electron')
 const folder = folderArgument(process.argv)
 
+try {
+  mkdirSync(profile, { recursive: true, mode: 0o700 })
+} catch (error) {
+  const message = `${home} cannot be written to (${codeOf(error)}): set REPRISE_HOME to a folder that can.`
+  dialog.showErrorBox('Reprise could not start', message)
+  app.exit(2)
+}
+
 // The lock lives in the profile, so there is one app for each home.
-app.setPath('userData', join(home, 'electron'))
-if (app.requestSingleInstanceLock({ folder })) void startDesktop(home, folder)
-else app.exit()
+app.setPath('userData', profile)
+if (app.requestSingleInstanceLock({ folder })) {
+  enableCompileCache(join(profile, 'compiled'))
+  const { startDesktop } = await import('./desktop/desktop.ts')
+  void startDesktop(home, folder)
+} else {
+  app.exit()
+}

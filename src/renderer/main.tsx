@@ -4,14 +4,20 @@ import { createRoot, type Root } from 'react-dom/client'
 import { messageOf } from '../shared/errors.ts'
 import { App } from './app/app.tsx'
 import { restoreView } from './app/remembered-view.ts'
-import { api } from './ipc/api.ts'
+import { api, onPush } from './ipc/api.ts'
+import { showSession } from './stores/navigation.ts'
 import { loadCatalogue } from './stores/sessions.ts'
 import { loadSettings } from './stores/settings.ts'
+import { useUserFolder } from './stores/user-folder.ts'
 import { Fault } from './ui/boundary.tsx'
 import { showError } from './ui/toast.tsx'
 
+onPush('showSession', showSession)
+onPush('engine', (event) => event.type === 'alert' && showError(event.message))
+
 async function start(root: Root): Promise<void> {
-  const [{ alerts, ...view }] = await Promise.all([api.getOpening(), loadSettings()])
+  const [{ alerts, userFolder, ...view }] = await Promise.all([api.getOpening(), loadSettings()])
+  useUserFolder.setState(userFolder)
   restoreView(view)
   // The open session comes first, so that a long list of others never delays typing.
   flushSync(() => root.render(<App />))

@@ -1,9 +1,11 @@
 import { app, type BrowserWindow, Menu, nativeTheme, powerMonitor } from 'electron'
+import { flushCompileCache } from 'node:module'
 import * as z from 'zod'
 import { messageOf } from '../../shared/errors.ts'
 import { interruptAll, resumeAll } from '../sessions/commands.ts'
 import { reportDamage } from '../sessions/damage-report.ts'
 import { type Engine, openEngine } from '../sessions/engine.ts'
+import { settingsOrDefaults } from '../sessions/settings.ts'
 import { createFileSweeper } from '../sessions/unused-files.ts'
 import { handlers } from './handlers/index.ts'
 import { harden } from './hardening.ts'
@@ -17,6 +19,8 @@ import { askToQuit, closeOnQuit } from './quitting.ts'
 import { viewSettings, watchSettings } from './settings-view.ts'
 import { createWindow } from './window.ts'
 import { createWindows } from './windows.ts'
+
+const SETTLED_MS = 3000
 
 const secondLaunch = z.object({ folder: z.string().nullable().catch(null) }).catch({ folder: null })
 
@@ -59,6 +63,8 @@ export async function startDesktop(home: string, folder: string | null): Promise
 async function start(engine: Engine, first: BrowserWindow, folder: string | null): Promise<Engine> {
   const windows = engine.use(createWindows)
   const alert = (error: unknown) => engine.emit({ type: 'alert', message: messageOf(error) })
+  // Electron's own answer is a modal box, which would hold up every run.
+  process.on('uncaughtException', alert)
   await reportDamage(engine).catch(alert)
   engine.use(createNotifications)
   await windows.restore(first, folder)
@@ -66,6 +72,9 @@ async function start(engine: Engine, first: BrowserWindow, folder: string | null
   engine.use(createFileSweeper)
   app.on('activate', () => void windows.bringForward(null))
   powerMonitor.on('suspend', () => void interruptAll(engine, 'sleep').catch(alert))
-  if (viewSettings(engine.home, engine.env).settings.resumeOnStart) resumeAll(engine).catch(alert)
+  // What the person stopped stays stopped.
+  if (settingsOrDefaults(engine).resumeOnStart) resumeAll(engine, 'stop').catch(alert)
+  // Node writes the cache at a clean exit, which a kill does not give it.
+  setTimeout(flushCompileCache, SETTLED_MS)
   return engine
 }

@@ -3,6 +3,7 @@ import type { Layout } from '../../shared/contract/windows.ts'
 import { messageOf } from '../../shared/errors.ts'
 import type { Session } from '../../shared/session.ts'
 import type { Engine } from '../sessions/engine.ts'
+import { userFolder } from '../settings/home.ts'
 import { push } from './ipc.ts'
 import { placeOnScreen } from './placement.ts'
 import { askToQuit, isQuitting } from './quitting.ts'
@@ -119,7 +120,7 @@ export function createWindows(engine: Engine) {
       const session = await sessionOrNull(engine, sessionId)
       const alerts = unseen ?? []
       unseen = null
-      return { session, layout, alerts }
+      return { session, layout, alerts, userFolder: userFolder(engine.env) }
     },
 
     async remember(window: BrowserWindow, sessionId: string | null, layout: Layout): Promise<void> {

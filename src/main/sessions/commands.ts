@@ -1,7 +1,12 @@
 /** What a person does to a session. Each resolves once it is stored; the run goes on by itself. */
 
 import { UserError } from '../../shared/errors.ts'
-import { interruption, isActive, type Pause } from '../../shared/session-state.ts'
+import {
+  interruption,
+  type InterruptionCause,
+  isActive,
+  type Pause,
+} from '../../shared/session-state.ts'
 import type { Delivery, OutgoingMessage, Session } from '../../shared/session.ts'
 import { isBlank } from '../agent/replies.ts'
 import { whyTooLarge } from '../media/compose.ts'
@@ -93,10 +98,13 @@ function goingOnFrom(pause: Pause): Change {
 }
 
 /** Resumes the interrupted sessions, and no others: those wait for a decision of their own. */
-export async function resumeAll(engine: Engine): Promise<void> {
+export async function resumeAll(engine: Engine, except?: InterruptionCause): Promise<void> {
   const interrupted = (await engine.store.listSessions()).filter(
     ({ state, archived }) =>
-      !archived && state.status === 'paused' && state.reason === 'interrupted',
+      !archived &&
+      state.status === 'paused' &&
+      state.reason === 'interrupted' &&
+      state.cause !== except,
   )
   const outcomes = await Promise.allSettled(interrupted.map(({ id }) => resume(engine, id)))
   const failure = outcomes.find((outcome) => outcome.status === 'rejected')

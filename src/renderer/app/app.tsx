@@ -1,10 +1,9 @@
 import { Sidebar } from '../features/sidebar/sidebar.tsx'
-import { usePush } from '../ipc/api.ts'
-import { showSession, useNavigation } from '../stores/navigation.ts'
+import { useNavigation } from '../stores/navigation.ts'
 import { useCatalogue } from '../stores/sessions.ts'
 import { Boundary } from '../ui/boundary.tsx'
 import { Overlays } from '../ui/overlays.tsx'
-import { toast, Toasts } from '../ui/toast.tsx'
+import { Toasts } from '../ui/toast.tsx'
 import { TooltipProvider } from '../ui/tooltip.tsx'
 import styles from './app.module.css'
 import { Centre } from './centre.tsx'
@@ -18,11 +17,6 @@ export function App() {
   const exists = useCatalogue(({ sessions }) => sessionId !== null && sessions.has(sessionId))
   const openId = exists ? sessionId : null
   const panes = usePanes()
-
-  usePush('showSession', showSession)
-  usePush('engine', (event) => {
-    if (event.type === 'alert') toast(event.message, { tone: 'error' })
-  })
 
   return (
     <Boundary>

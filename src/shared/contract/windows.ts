@@ -22,7 +22,7 @@ export interface WindowView {
 
 export const windowCalls = {
   /** `alerts` are those raised before any window could show them. */
-  getOpening: call().returns<WindowView & { alerts: string[] }>(),
+  getOpening: call().returns<WindowView & { alerts: string[]; userFolder: string }>(),
   rememberView: call(id.nullable(), layout),
   /** The commands that apply now, for the native menus. */
   enableCommands: call(z.array(z.enum(COMMAND_IDS))),
