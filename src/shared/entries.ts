@@ -35,7 +35,13 @@ export interface UserMessage {
   /** What the person put together; shown in place of `content`. */
   parts?: Part[]
   /** For context: who added it, its caption, and what that source must remember having said. */
-  source?: { name: string; label: string; state?: unknown }
+  source?: {
+    name: string
+    label: string
+    state?: unknown
+    /** Where a source speaks of several things, such as files: which one. */
+    subject?: string
+  }
 }
 
 export interface Reply {

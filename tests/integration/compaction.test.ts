@@ -4,12 +4,8 @@ import sharp from 'sharp'
 import { expect, test } from 'vitest'
 import { updateSession } from '../../src/main/sessions/catalogue.ts'
 import { stop } from '../../src/main/sessions/commands.ts'
-import {
-  compact,
-  editSummary,
-  nextRequest,
-  undoCompaction,
-} from '../../src/main/sessions/history-edits.ts'
+import { nextRequest } from '../../src/main/sessions/context-view.ts'
+import { compact, editSummary, undoCompaction } from '../../src/main/sessions/history-edits.ts'
 import { testSession } from '../support/engine.ts'
 import { call, gate, httpError, think } from '../support/vitest-stand-in.ts'
 

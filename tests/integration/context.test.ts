@@ -111,6 +111,21 @@ describe('instruction files', () => {
     }
   })
 
+  test('that alone pass the threshold pause the run, instead of a compaction at every step', async () => {
+    const { server, say } = await testSession(
+      (_, index) => [call('glob', { pattern: `${index}` })],
+      {
+        files: { 'AGENTS.md': 'rule word '.repeat(6000) },
+        settings: { contextWindow: 20_000, loopDetection: false },
+      },
+    )
+    expect(await say('go')).toMatchObject({
+      status: 'paused',
+      message: expect.stringContaining('filled by instructions'),
+    })
+    expect(server.requestsFor('summary').length).toBeLessThanOrEqual(3)
+  })
+
   test('one that is too large, binary or a link to a secret is cut or left out, with one warning', async () => {
     const { server, folder, home, say, notices } = await testSession(
       [[call('grep', { pattern: 'x', path: 'a' })], 'Done.'],

@@ -115,9 +115,24 @@ export function judgeSummary(
   // Where the estimate runs higher than the server's count, it does so before and after alike.
   const scale = Math.min(1, tokensBefore / estimateTokens(history))
   const tokensAfter = Math.round(
-    estimateTokens(withBoundary(history, boundary(change, ''))) * scale,
+    (estimateTokens(withBoundary(history, boundary(change, ''))) +
+      returningTokens(history, change.keepFrom)) *
+      scale,
   )
   return tokensAfter < tokensBefore
     ? { status: 'compressed', tokensAfter }
     : { status: 'failed_larger', tokensAfter: tokensBefore }
+}
+
+/** Context that is cut comes straight back: the last word of each source on each subject. */
+function returningTokens(history: History, keepFrom: number): number {
+  const latest = new Map<string, Entry>()
+  for (const entry of stillSent(history)) {
+    if (entry.kind === 'user' && entry.source)
+      latest.set(`${entry.source.name} ${entry.source.subject}`, entry)
+  }
+  return [...latest.values()].reduce(
+    (tokens, entry) => tokens + (entry.position < keepFrom ? entryTokens(entry) : 0),
+    0,
+  )
 }

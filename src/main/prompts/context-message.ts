@@ -4,14 +4,13 @@ import { textBlock } from '../../shared/blocks.ts'
 import type { UserMessage } from '../../shared/entries.ts'
 import type { History } from '../agent/history.ts'
 
-export function contextSource<State>(name: string) {
+export function contextSource<State>(name: string, subjectOf?: (state: State) => string) {
   return {
-    name,
     message: (label: string, text: string, state: State): UserMessage => ({
       kind: 'user',
       origin: 'context',
       content: [textBlock(text)],
-      source: { name, label, state },
+      source: { name, label, state, ...(subjectOf && { subject: subjectOf(state) }) },
     }),
     /** The states of this source's messages in `entries`, oldest first. */
     statesIn: (entries: History): State[] =>

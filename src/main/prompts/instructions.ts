@@ -28,6 +28,7 @@ export interface InstructionFile {
 /** A null digest says that the file is gone. */
 export const instructionSource = contextSource<{ name: string; digest: string | null }>(
   'instructions',
+  ({ name }) => name,
 )
 
 const candidatesIn = cachedNames(/^(agents|claude)\.md$/i)

@@ -8,7 +8,7 @@ import type { ProgramChange, ProgramChoice } from '../../shared/programs.ts'
 import { headAndTail, oneLine, plural } from '../../shared/text.ts'
 import { stillSent } from '../agent/boundaries.ts'
 import type { History } from '../agent/history.ts'
-import type { RequestMessage } from '../agent/model.ts'
+import type { Conversation, RequestMessage } from '../agent/model.ts'
 import { openCalls } from '../agent/open-calls.ts'
 import { blockTokens, textTokens } from '../agent/tokens.ts'
 import { buildConversation } from '../agent/transform.ts'
@@ -89,17 +89,23 @@ function abridged(change: ProgramChange): ProgramChange {
 }
 
 /** The request as it would be made now: what is stored, and the context that is due. */
-export async function previewRequest(engine: Engine, sessionId: string): Promise<RequestPreview> {
+export async function nextRequest(engine: Engine, sessionId: string): Promise<Conversation> {
   const situation = await situationOf(engine, sessionId)
   const history = extended(situation.history, await dueEntries(situation))
-  const { tools, messages, ...stored } = buildConversation(history)
-  const system = stored.system || systemPromptFor(situation.session)
-  const toolText = JSON.stringify(tools, null, 2)
-  const toolCount = stored.system ? plural(tools.length, 'tool') : 'gathered at the first step'
+  const { system, tools, messages } = buildConversation(history)
   // With nothing said yet, the request would hold only a placeholder.
-  const said = history.some((entry) => entry.kind === 'user' || entry.kind === 'assistant')
-    ? messages
-    : []
+  const hasBegun = history.some((entry) => entry.kind === 'user' || entry.kind === 'assistant')
+  return {
+    system: system || systemPromptFor(situation.session),
+    tools,
+    messages: hasBegun ? messages : [],
+  }
+}
+
+export async function previewRequest(engine: Engine, sessionId: string): Promise<RequestPreview> {
+  const { system, tools, messages } = await nextRequest(engine, sessionId)
+  const toolText = JSON.stringify(tools, null, 2)
+  const toolCount = tools.length > 0 ? plural(tools.length, 'tool') : 'gathered at the first step'
   const parts = [
     { title: 'System', summary: oneLine(system, 120), text: system, tokens: textTokens(system) },
     {
@@ -108,7 +114,7 @@ export async function previewRequest(engine: Engine, sessionId: string): Promise
       text: toolText,
       tokens: textTokens(JSON.stringify(tools)),
     },
-    ...said.map(messagePart),
+    ...messages.map(messagePart),
   ]
   return { parts, tokens: parts.reduce((total, part) => total + part.tokens, 0) }
 }

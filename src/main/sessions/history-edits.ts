@@ -3,10 +3,8 @@
 import { UserError } from '../../shared/errors.ts'
 import type { RunEnd } from '../../shared/session-state.ts'
 import { activeCompaction, boundary } from '../agent/boundaries.ts'
-import type { Conversation } from '../agent/model.ts'
 import { openCalls } from '../agent/open-calls.ts'
 import { PLAIN_TEXT } from '../agent/repairs.ts'
-import { buildConversation } from '../agent/transform.ts'
 import { compactHistory } from './compaction.ts'
 import type { Engine } from './engine.ts'
 import { whileIdle } from './recovery.ts'
@@ -60,9 +58,4 @@ export function undoCompaction(engine: Engine, sessionId: string): Promise<void>
 
 export function continueAsPlainText(engine: Engine, sessionId: string): Promise<void> {
   return whileIdle(engine, sessionId, () => startRun(engine, sessionId, { entries: [PLAIN_TEXT] }))
-}
-
-/** What a request would hold now, before any new message or context. */
-export async function nextRequest(engine: Engine, sessionId: string): Promise<Conversation> {
-  return buildConversation(await engine.store.loadHistory(sessionId))
 }
