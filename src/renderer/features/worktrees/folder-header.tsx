@@ -5,7 +5,6 @@ import { plural } from '../../../shared/text.ts'
 import { useCommand } from '../../stores/commands.ts'
 import { openInspector } from '../../stores/navigation.ts'
 import { useSession } from '../../stores/sessions.ts'
-import { useShortPath } from '../../stores/user-folder.ts'
 import { Button } from '../../ui/button.tsx'
 import { Popover } from '../../ui/popover.tsx'
 import { Spinner } from '../../ui/status.tsx'
@@ -17,7 +16,6 @@ import styles from './worktrees.module.css'
 /** Where a session works: its path, its branch and how many files have changed. */
 export function FolderHeader({ sessionId }: { sessionId: string }) {
   const session = useSession(sessionId)
-  const shortPath = useShortPath(session?.folder ?? '')
   const status = useFolderStatus(sessionId)
   const [open, setOpen] = useState(false)
   const { checkout, worktree } = status ?? {}
@@ -43,22 +41,17 @@ export function FolderHeader({ sessionId }: { sessionId: string }) {
         open={open}
         onOpenChange={setOpen}
         trigger={
-          <Button
-            variant="ghost"
-            size="small"
-            className={styles.place}
-            aria-label="Folder and branch"
-            title={session.folder}
-          >
+          <Button variant="ghost" size="small" className={styles.place}>
+            <span className="visually-hidden">Folder and branch: </span>
             <Place status={status} />
-            <span className={styles.path}>
-              <bdi>{shortPath}</bdi>
-            </span>
           </Button>
         }
       >
         <FolderDetails session={session} status={status} onDone={() => setOpen(false)} />
       </Popover>
+      <span className={styles.path} title={session.folder}>
+        <bdi>{session.folder}</bdi>
+      </span>
       {changes + ahead > 0 && (
         <Button
           variant="ghost"
@@ -78,7 +71,7 @@ function Place({ status: { checkout, setup } }: { status: FolderStatus }) {
   const busy = setup ? !setup.failed : checkout.type === 'preparing'
   const trouble = setup?.failed || checkout.type === 'unavailable'
   const Icon = busy ? Spinner : trouble ? CircleAlert : branch ? GitBranch : Folder
-  const words = setup?.step ?? branch
+  const words = setup?.step ?? (busy ? 'Checking out…' : trouble ? 'Unavailable' : branch)
   return (
     <>
       <Icon className={trouble ? styles.trouble : undefined} aria-hidden />
