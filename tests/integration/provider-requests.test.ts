@@ -102,6 +102,11 @@ describe('keys and addresses', () => {
     [{ ANTHROPIC_API_KEY: 'sk-é' }, {}, /character no key has/],
     [{ ANTHROPIC_BASE_URL: 'localhost:8080' }, {}, /ANTHROPIC_BASE_URL cannot be used/],
     [{}, local('http://127.0.0.1', { apiKeyEnv: 'MINE' }), /provider "local": set MINE/],
+    [
+      {},
+      { name: 'demo', settings: { providers: { demo: { baseUrl: 'http://127.0.0.1' } } } },
+      /rename/,
+    ],
     [{}, { ...local('http://127.0.0.1'), name: 'toString' }, /choose one of local/],
   ])('set-up %# is refused before any request', (env, options, message) => {
     expect(() => providerFor(env, options)).toThrow(UserError)

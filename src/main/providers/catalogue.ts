@@ -4,16 +4,6 @@ import { EFFORTS, type Effort, type ModelInfo } from '../../shared/models.ts'
 
 export const SIDE_MODEL = 'claude-haiku-5-5'
 
-/** The scripted model's id says what it is, wherever it shows. */
-export const DEMO_MODEL: ModelInfo = {
-  id: 'scripted-demo',
-  name: 'Scripted demo',
-  contextWindow: 1_000_000,
-  maxOutputTokens: 8192,
-  thinking: 'none',
-  efforts: [],
-}
-
 const WITHOUT_XHIGH = EFFORTS.filter((effort) => effort !== 'xhigh')
 
 const adaptive = (id: string, name: string, efforts: Effort[] = [...EFFORTS]): ModelInfo => ({
@@ -62,7 +52,6 @@ export const knownModel = (id: string): ModelInfo | undefined =>
 
 /** A model that is not in the catalogue is sent neither thinking nor effort, which it might refuse. */
 export function describeModel(id: string): ModelInfo {
-  if (id === DEMO_MODEL.id) return DEMO_MODEL
   const known = knownModel(id)
   if (known) return { ...known, id }
   const limits = catalogueId(id).startsWith('claude-')

@@ -1,11 +1,21 @@
 import { randomUUID } from 'node:crypto'
 import { setTimeout } from 'node:timers/promises'
 import type { ReplyDelta } from '../../../shared/deltas.ts'
+import type { ModelInfo } from '../../../shared/models.ts'
+import { DEMO } from '../../../shared/session.ts'
 import type { Provider } from '../../agent/model.ts'
-import { DEMO_MODEL } from '../catalogue.ts'
 import { nextStep, type Step } from './script.ts'
 
 const WORD_MS = 25
+
+const DEMO_MODEL: ModelInfo = {
+  id: DEMO,
+  name: 'Scripted demo',
+  contextWindow: 1_000_000,
+  maxOutputTokens: 8192,
+  thinking: 'none',
+  efforts: [],
+}
 
 const SIDE_ANSWERS = {
   title: 'Scripted demo: fix a failing test',

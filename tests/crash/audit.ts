@@ -1,0 +1,98 @@
+/** What is stored after a kill, held against what was printed and what happened. */
+
+import { copyFileSync, existsSync, rmSync } from 'node:fs'
+import Database from 'better-sqlite3'
+
+const WORD = /w\d+;/g
+
+/** Reads a copy, so that the product finds its files exactly as the kill left them. */
+export function readStore(database, copy) {
+  for (const suffix of ['', '-wal', '-shm']) rmSync(copy + suffix, { force: true })
+  for (const suffix of ['', '-wal']) {
+    if (existsSync(database + suffix)) copyFileSync(database + suffix, copy + suffix)
+  }
+  const db = new Database(copy)
+  try {
+    const integrity = db.pragma('integrity_check', { simple: true })
+    if (integrity !== 'ok') throw new Error(`integrity_check: ${integrity}`)
+    const hasSchema = db.pragma('user_version', { simple: true }) > 0
+    const rows = (query) =>
+      hasSchema
+        ? db
+            .prepare(query)
+            .pluck()
+            .all()
+            .map((json) => JSON.parse(json))
+        : []
+    return {
+      sessions: rows('SELECT body FROM sessions'),
+      entries: rows('SELECT body FROM entries ORDER BY row'),
+      deltas: rows('SELECT deltas FROM journal ORDER BY seq').flat(),
+    }
+  } finally {
+    db.close()
+  }
+}
+
+export const printedWords = (events) =>
+  events
+    .flatMap(({ type, text }) => (type === 'text' || type === 'thinking' ? text : []))
+    .join('')
+    .match(WORD) ?? []
+
+function storedWords({ entries, deltas }) {
+  const blocks = entries.flatMap((entry) => entry.blocks ?? [])
+  const texts = [...blocks, ...deltas].map((item) => item.text ?? item.thinking ?? '')
+  return texts.join('').match(WORD) ?? []
+}
+
+const resultOf = ({ entries }, id) =>
+  entries.find(({ kind, callId }) => kind === 'tool_result' && callId === id)
+
+/** Whether an event that was printed is stored, for the kinds other than words. */
+const IS_STORED = {
+  session: ({ id }, store) => store.sessions.some((session) => session.id === id),
+  tool_call: ({ id }, store) =>
+    store.entries.some(({ blocks }) => blocks?.some((b) => b.id === id)),
+  tool_result: ({ id, outcome }, store) => resultOf(store, id)?.outcome === outcome,
+  tool_output: ({ id, output }, store) =>
+    JSON.stringify([resultOf(store, id), store.deltas]).includes(
+      JSON.stringify(output.trim()).slice(1, -1),
+    ),
+  retry: ({ message }, store) => store.entries.some(({ notice }) => notice?.message === message),
+  chat_compressed: ({ type }, store) => store.entries.some(({ notice }) => notice?.type === type),
+}
+
+/** Each finding is `{ kind, detail }`, with the kind `lost`, `repeated` or `other`. */
+export function* auditPrinted(events, store) {
+  const stored = storedWords(store)
+  const printed = printedWords(events)
+  for (const word of printed) if (!stored.includes(word)) yield { kind: 'lost', detail: word }
+  const kept = printed.filter((word) => stored.includes(word))
+  if (stored.filter((word) => kept.includes(word)).join() !== kept.join()) {
+    yield { kind: 'other', detail: 'words are stored twice or out of order' }
+  }
+  for (const event of events) {
+    if (IS_STORED[event.type]?.(event, store) === false) {
+      yield { kind: 'lost', detail: JSON.stringify(event) }
+    }
+  }
+}
+
+/** `traces` is the text of every file in which an effect leaves its mark. */
+export function* auditEffects(effectOfCall, traces, store) {
+  for (const [id, effect] of effectOfCall) {
+    const times = traces.split(effect).length - 1
+    const outcome = resultOf(store, id)?.outcome
+    if (times > 1) yield { kind: 'repeated', detail: `${id} took effect ${times} times` }
+    const isTruthful = outcome === 'unknown' || (outcome === 'ok') === times > 0
+    if (!isTruthful) yield { kind: 'other', detail: `${id} is "${outcome}" after ${times} effects` }
+  }
+}
+
+export function* auditEnd({ entries, deltas }, prompt) {
+  const prompts = entries.filter(({ content }) => content?.some(({ text }) => text === prompt))
+  if (prompts.length !== 1)
+    yield { kind: 'other', detail: `${prompts.length} copies of the prompt` }
+  if (deltas.length > 0) yield { kind: 'other', detail: 'the journal is not empty at the end' }
+}

@@ -1,0 +1,15 @@
+import { expect, test } from 'vitest'
+import { crashRepeatedly } from './harness.ts'
+
+const kills = Number(process.env.TEST_KILLS ?? 200)
+
+test(
+  `${kills} kills lose no printed word, repeat no effect and get no request refused`,
+  { timeout: 20 * 60_000 },
+  async () => {
+    const result = await crashRepeatedly({ kills })
+    expect(result.findings).toEqual([])
+    expect(result.kills).toBeGreaterThanOrEqual(kills)
+    expect(Math.min(result.words, result.effects, result.requests)).toBeGreaterThan(0)
+  },
+)

@@ -1,0 +1,107 @@
+/**
+ * What the product is doing when it is killed. Between them the scenarios make every kind of write
+ * that the command line makes: add one, or extend one, with each new kind.
+ *
+ * `stages` script the model (./model.ts). `prelude` runs first and is never the target of a kill.
+ * `rewrites` says that the scenario stores a boundary, at which requests may stop growing.
+ * Those marked `first` hold the commit protocol itself, and even a short run covers all their steps.
+ */
+
+import { execFileSync } from 'node:child_process'
+import { statSync, truncateSync } from 'node:fs'
+import { endEarly, httpError, stall, stopReason } from '../support/stand-in.ts'
+
+const conclude = ({ say }) => [say()]
+const NOTES = { 'notes.txt': 'END\n' }
+
+function makeRepository({ folder, env }) {
+  const git = (...args) => execFileSync('git', args, { cwd: folder, env, stdio: 'pipe' })
+  git('init')
+  git('add', '.')
+  git('-c', 'user.name=Test', '-c', 'user.email=test@example.invalid', 'commit', '-m', 'Start')
+}
+
+export const SCENARIOS = [
+  {
+    name: 'tools',
+    first: true,
+    files: NOTES,
+    stages: [
+      ({ think, say, read, bash }) => [think(), say(), read('notes.txt'), bash()],
+      ({ append }) => [append('notes.txt')],
+      conclude,
+    ],
+  },
+  {
+    name: 'recovery of a reply',
+    first: true,
+    prelude: (trial) => trial.launch({ killAtOutput: /"text":"[^"]*w\d/ }),
+    stages: [({ think, say, tries }) => [think(), say(), tries === 0 ? stall() : []]],
+  },
+  {
+    name: 'recovery of a command',
+    prelude: (trial) => trial.launch({ killAtOutput: /"type":"tool_output"/ }),
+    stages: [
+      ({ bash, tries }) => [bash(tries === 0 ? 'echo started; sleep 20' : 'true'), bash()],
+      conclude,
+    ],
+  },
+  {
+    name: 'approval',
+    approve: 'ask',
+    stages: [({ bash }) => [bash()], conclude],
+  },
+  {
+    name: 'retry and token limit',
+    stages: [
+      inTurn([
+        () => httpError(529, 'Overloaded', { headers: { 'retry-after-ms': '1' } }),
+        ({ say }) => [say(2), endEarly()],
+        ({ say }) => [say(2), stopReason('max_tokens')],
+      ]),
+    ],
+  },
+  {
+    name: 'repair of the history',
+    rewrites: true,
+    stages: [
+      ({ think, read }) => [think(), read('notes.txt')],
+      ({ say, tries }) =>
+        tries === 0 ? httpError(400, 'Invalid `signature` in `thinking` block') : [say(2)],
+    ],
+    files: NOTES,
+  },
+  {
+    name: 'compaction',
+    rewrites: true,
+    settings: { contextWindow: 16_000 },
+    server: { contextWindow: 16_000 },
+    files: {
+      'long.txt': Array.from({ length: 400 }, (_, n) => `line ${n} of a long file`).join('\n'),
+    },
+    stages: [...Array(4).fill(({ think, read }) => [think(), read('long.txt')]), conclude],
+    mustStore: 'compaction',
+  },
+  {
+    name: 'worktree and webhook',
+    files: NOTES,
+    flags: ['--worktree'],
+    webhook: true,
+    prelude: makeRepository,
+    stages: [({ bash }) => [bash('echo more >> notes.txt')], conclude],
+  },
+  {
+    name: 'repair of the database',
+    async prelude(trial) {
+      await trial.launch()
+      truncateSync(trial.database, statSync(trial.database).size - 3 * 4096)
+      trial.isDamaged = true
+    },
+    stages: [({ say, bash }) => [say(), bash()], conclude],
+  },
+]
+
+/** A stage that gives these replies one after another, and then concludes. */
+function inTurn(replies) {
+  return (kit) => (replies[kit.tries] ?? conclude)(kit)
+}

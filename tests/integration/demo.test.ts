@@ -1,0 +1,31 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { MENDED_CODE, SOURCE_FILE } from '../../src/main/providers/demo/project.ts'
+import { answer, stop } from '../../src/main/sessions/commands.ts'
+import { createDemoSession, DEMO_PROMPT } from '../../src/main/sessions/demo.ts'
+import { textOf } from '../../src/shared/blocks.ts'
+import { sessionControls, testEngine } from '../support/engine.ts'
+
+test('the demo survives a Stop, asks, and fixes the test without a key', async () => {
+  const engine = await testEngine()
+  const { id, folder } = await createDemoSession(engine)
+  const { start, live, settled, resume, entries } = sessionControls(engine, id)
+  await start(DEMO_PROMPT)
+  await expect.poll(async () => JSON.stringify(await live())).toContain("I'll run")
+  await stop(engine, id)
+  await settled()
+
+  let state = await resume()
+  while (state.reason === 'approval') {
+    await answer(engine, id, state.callId, { type: 'once' })
+    state = await settled()
+  }
+  expect(state).toEqual({ status: 'idle' })
+  expect(readFileSync(join(folder, SOURCE_FILE), 'utf8')).toContain(MENDED_CODE)
+  const stored = await entries()
+  const runs = stored.filter(({ name }) => name === 'bash').map(({ content }) => textOf(content))
+  expect(runs).toEqual([expect.stringContaining('fail 1'), expect.stringContaining('fail 0')])
+  const said = stored.map(({ blocks = [] }) => textOf(blocks)).join('')
+  expect(said.match(/I'll run|All the tests pass/g)).toEqual(["I'll run", 'All the tests pass'])
+})
