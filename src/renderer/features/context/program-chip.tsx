@@ -55,7 +55,7 @@ function Chip(props: { sessionId: string; workspace: string; program: string | n
             icon={Play}
             onClick={() => api.resume(sessionId).catch(showError)}
           >
-            Run it as it is
+            Run without a prompt
           </Button>
         </>
       )}

@@ -8,6 +8,8 @@ import styles from './context.module.css'
 import { Figure } from './parts.tsx'
 import { useFresh } from './use-fresh.ts'
 
+const SCOPES = { user: 'Yours', workspace: 'This workspace' }
+
 interface ProgramDialogProps {
   workspace: string
   onPick: (program: string) => Promise<unknown>
@@ -44,9 +46,8 @@ export default function ProgramDialog({
             >
               <span className={styles.name}>{name}</span>
             </Button>
-            {trusted ? (
-              <Figure>{scope === 'user' ? 'Yours' : 'This workspace'}</Figure>
-            ) : (
+            <Figure>{trusted ? SCOPES[scope] : 'Not trusted'}</Figure>
+            {!trusted && (
               <Button size="small" aria-label={`Review ${name}`} onClick={onReview}>
                 Review…
               </Button>
