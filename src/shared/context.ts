@@ -33,7 +33,7 @@ export interface EditorStatus {
 export const skillPrompt = ({ name, path }: Skill, request: string): string =>
   `Use the skill ${name}: read ${path} and follow it.\n\n${request}`.trimEnd()
 
-export interface InstructionSummary {
+interface InstructionSummary {
   name: string
   scope: 'user' | 'project' | 'subfolder'
   text: string

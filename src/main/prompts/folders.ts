@@ -1,4 +1,5 @@
-import { dirname, isAbsolute, join, relative, sep } from 'node:path'
+import { dirname, join, relative, sep } from 'node:path'
+import { isInside } from '../system/is-inside.ts'
 import { statIfThere } from './file-cache.ts'
 
 /** Where a session looks for what it should know. */
@@ -9,11 +10,6 @@ export interface Places {
   user: string
   /** Where the session works. */
   folder: string
-}
-
-export function isInside(folder: string, path: string): boolean {
-  const way = relative(folder, path)
-  return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way)
 }
 
 /** From the repository's root down to `folder`; outside a repository, `folder` alone. */

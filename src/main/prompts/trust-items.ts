@@ -10,7 +10,7 @@ import { decodeText, readSmallFileSync } from '../system/text-files.ts'
 import { digestOf } from './digest.ts'
 import { programsIn, programSources, workspaceProgramsFolder } from './programs/files.ts'
 
-export const MCP_FILE = '.mcp.json'
+const MCP_FILE = '.mcp.json'
 export const SETTINGS_FILE = '.reprise/settings.json'
 
 export type Offer = Omit<TrustItem, 'status'>

@@ -3,8 +3,8 @@
 import { dirname, resolve } from 'node:path'
 import { isToolUse, type ToolUseBlock } from '../../shared/blocks.ts'
 import { type History, since } from '../agent/history.ts'
+import { isInside } from '../system/is-inside.ts'
 import { statIfThere } from './file-cache.ts'
-import { isInside } from './folders.ts'
 import { instructionSource } from './instructions.ts'
 
 const MAX_FOLDERS = 500

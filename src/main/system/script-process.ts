@@ -2,7 +2,7 @@
 
 import { fork } from 'node:child_process'
 
-export interface ScriptOptions {
+interface ScriptOptions {
   args: string[]
   cwd: string
   env: Record<string, string>
@@ -11,7 +11,7 @@ export interface ScriptOptions {
   onEnd: (cause: string) => void
 }
 
-export interface ScriptProcess {
+interface ScriptProcess {
   stdout: NodeJS.ReadableStream | null
   send(message: number): void
   /** Ends it at once, with what it started. */

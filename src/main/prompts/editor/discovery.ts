@@ -4,8 +4,8 @@ import { lstat, readdir, realpath } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { delimiter, isAbsolute, join } from 'node:path'
 import * as z from 'zod'
+import { isInside } from '../../system/is-inside.ts'
 import { readTextFile } from '../../system/text-files.ts'
-import { isInside } from '../folders.ts'
 
 const FILE_NAME = /^gemini-ide-server-\d+-\d+\.json$/
 const MAX_FILE_BYTES = 64 * 1024
