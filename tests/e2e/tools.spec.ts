@@ -1,4 +1,6 @@
+import { once } from 'node:events'
 import { existsSync, readFileSync } from 'node:fs'
+import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { expect, expectAccessible, test } from '../support/app.ts'
 import { EVERYTHING } from '../support/mcp.ts'
@@ -114,4 +116,29 @@ test('the inspector has a terminal, the checklist and the background jobs', asyn
 
   await app.quit()
   await expect.poll(() => [pidOf('api'), pidOf('shell')].filter(isRunning)).toEqual([])
+})
+
+test('ripgrep, the page converter and the pty load @packaged', async ({ reprise }) => {
+  reprise.settings({ approve: 'all' })
+  const site = createServer((_, response) => response.end('<html><h1>Hi</h1>'))
+  await once(site.listen(0, '127.0.0.1').unref(), 'listening')
+  const url = `http://127.0.0.1:${site.address().port}/`
+  const server = await reprise.standIn([
+    [call('grep', { pattern: 'b' }), call('web_fetch', { url })],
+    'Both work.',
+  ])
+  const app = await reprise.launch({
+    folder: reprise.folder({ 'a.txt': 'b' }),
+    env: { ...server.env, SHELL: '/bin/bash' },
+    executablePath: process.env.TEST_APP_PATH,
+  })
+  await app.send('Go.')
+  await expect(app.transcript).toContainText('Both work.')
+  expect(server.turns[1].results.map(({ text }) => text)).toEqual(['a.txt:1:b', '# Hi'])
+  site.close()
+
+  await app.page.keyboard.press('Control+`')
+  await expect(app.page.getByRole('textbox', { name: 'Terminal input' })).toBeFocused()
+  await app.page.keyboard.type('echo sum$((6 * 7))\n')
+  await expect(app.page.getByText('sum42')).toBeVisible()
 })

@@ -2,8 +2,8 @@
 
 import { isAbsolute } from 'node:path'
 import type { Rule } from '../../shared/approvals.ts'
+import { isInside } from '../system/is-inside.ts'
 import type { Runtime } from '../workspaces/runtime.ts'
-import { isInside } from './places.ts'
 import { parseCommands, type SimpleCommand } from './shell-words.ts'
 
 const MAX_SCRIPT_CHARS = 2000

@@ -3,6 +3,7 @@
 import { isAbsolute, relative, sep } from 'node:path'
 import type { PermissionRequest } from '../../shared/approvals.ts'
 import { filesFolder } from '../media/files.ts'
+import { isInside } from '../system/is-inside.ts'
 import { outputsFolder, type ToolContext } from './context.ts'
 import type { PreparedCall } from './tool.ts'
 
@@ -15,11 +16,6 @@ export interface Place {
 
 /** Writing here makes git or Reprise run a program later, or changes what Reprise permits. */
 const RUNS_CODE = /(^|[\\/])(\.git|\.reprise|\.mcp\.json)[. ]*($|[\\/:])/i
-
-export function isInside(folder: string, path: string): boolean {
-  const way = relative(folder, path)
-  return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way)
-}
 
 export async function locate({ runtime }: ToolContext, path: string): Promise<Place> {
   const real = await runtime.realPath(path)
