@@ -8,7 +8,7 @@ const cases = readFileSync(process.argv[2], 'utf8')
   .map((line) => JSON.parse(line))
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1]
 
-/** Only look-alikes are timed, since a loop is not read to its end. */
+/** In CPU time. Only look-alikes are timed, since a loop is not read to its end. */
 function megabytesPerSecond(chosen) {
   const texts = chosen.flatMap(({ steps }) =>
     steps.flatMap(({ text, thinking, tool }) => [
@@ -19,10 +19,11 @@ function megabytesPerSecond(chosen) {
     ]),
   )
   const bytes = Buffer.byteLength(texts.join(''))
-  const rounds = Array.from({ length: 41 }, () => {
-    const start = performance.now()
+  const rounds = Array.from({ length: 101 }, () => {
+    const start = process.cpuUsage()
     for (const { steps } of chosen) replay(steps)
-    return bytes / (performance.now() - start) / 1000
+    const { user, system } = process.cpuUsage(start)
+    return bytes / (user + system)
   })
   return Math.round(median(rounds))
 }

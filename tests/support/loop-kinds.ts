@@ -86,6 +86,45 @@ export const LOOPS = {
   'a table row without end': say('| name | state |\n', '| parser | done |\n'.repeat(80)),
   'white space without end': say('Here:', ' \n'.repeat(5000)),
   'two replies in turn': times(12, (i) => ({ text: i % 2 ? 'All done.' : 'Anything else?' })),
+  'a reply that counts': times(25, (i) => ({
+    text: `I have checked this ${i + 2} times and it is all finished now.`,
+  })),
+  'a failing call with a changing log name': times(25, (i) =>
+    fail(
+      'npm run x',
+      `npm error Missing script: "x"\nnpm error A complete log: /root/.npm/_logs/2026-03-04T11_07_${10 + i}_123Z-debug-0.log`,
+    ),
+  ),
+  'a flip-flop of three states': times(20, (i) => [
+    edit('a', `v${i % 3}`, `v${(i + 1) % 3}`),
+    fail('t', `FAIL ${i % 3}`),
+  ]),
+  'growing timeouts': times(25, (i) =>
+    call(
+      'bash',
+      { command: `timeout ${10 + i * 5} npm test` },
+      `Timed out after ${10 + i * 5}s`,
+      true,
+    ),
+  ),
+  'same output, varied views': times(30, (i) =>
+    run(`head -n ${500 + i} a.ts`, times(30, word).join('\n')),
+  ),
+  'a server started over and over': times(20, (i) => [
+    run('npm start &', `[1] ${4000 + i * 13 + random(i, 9)}`),
+    fail('curl localhost:3000', 'Connection refused'),
+  ]),
+  'a running clock': polled((i) => `[0${Math.floor(i / 6)}:${10 + (i % 6) * 9}] waiting for lock`),
+  'a count of polls': polled((i) => `status: pending (poll ${i + 1})`),
+  'a chant with a rare variation': say(
+    times(
+      60,
+      (i) => `Let me try a different approach to this problem${i % 7 == 6 ? ' ' + word(i) : ''}. `,
+    ),
+  ),
+  'one code block again and again': say(
+    times(25, (i) => 'Here is the fix:\n```js\nconst a = {"x": 1}\n```\n'),
+  ),
 }
 
 export const LOOK_ALIKES = {
@@ -162,4 +201,41 @@ export const LOOK_ALIKES = {
   ),
   'numbered headings over one text': say(times(40, (i) => `## Day ${i}\nWater all the plants.\n`)),
   'nine times': say('I will now apply the fix to it. '.repeat(9)),
+  'a wait between different reads': times(25, (i) => [
+    run('sleep 5'),
+    run(`cat out/${i}.log`, word(i)),
+  ]),
+  'dropping stashes': times(30, (i) =>
+    run('git stash drop', `Dropped refs/stash@{0} (${hex(i, 40)})`),
+  ),
+  'a replay that catches up': polled(
+    (i) => `replayed up to 2026-03-${10 + (i >> 1)}T${10 + (i % 2)}:00:00Z`,
+  ),
+  'a falling lag': polled((i) => `replication lag: ${900 - i * 20}s`),
+  'a growing size': polled((i) => `${100 + i * 7}M\tout.tar`),
+  'stepping through addresses': times(30, (i) =>
+    run('dbg stepi', `0x0000${(4198400 + i * 4).toString(16)} in main ()`),
+  ),
+  'a numbered list of one verdict': say(
+    times(40, (i) => `${i + 1}. Passed without any warnings.\n`),
+  ),
+  'a scratch file used again': times(25, (i) => [
+    write('t.py', word(i)),
+    run('python t.py', word(-i)),
+    run('rm t.py'),
+  ]),
+  'two jobs of which one advances': times(25, (i) => [
+    run('s a', 'queued'),
+    run('s b', `${i * 4}%`),
+  ]),
+  'the trace of a recursion': fenced(
+    '  File "a.py", line 3, in walk\n    return walk(node)\n'.repeat(20),
+  ),
+  'one licence for many authors': say(
+    times(
+      12,
+      (i) =>
+        `Copyright ${word(i)}\nPermission is hereby granted, free of charge, to any person. The software is provided as is.\n`,
+    ),
+  ),
 }

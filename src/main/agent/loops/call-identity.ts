@@ -20,6 +20,7 @@ const LOOKING_COMMAND =
   /^(?:cat|ls|ll|pwd|cd|echo|printf|sleep|date|head|tail|wc|[ef]?grep|rg|find|which|type|test|\[|stat|file|tree|ps|pgrep|lsof|du|df|diff|cmp|sort|uniq|cut|jq|nl|env|true|sed -n|command -v|git (?:status|log|diff|show|grep|blame|ls-files))(?: |$)/
 const EDITING_COMMAND =
   /\b(?:sed|perl) (?:-\w+ )*-\w*i|\bgit (?:apply|revert|restore|checkout --)|\bpatch |(?:^|[;&] ?)(?:cat|echo|printf)\b[^>|;&]{0,2000}(?<!\d)>(?![>&]| ?\/dev\/null)/
+const FILLER = /^(?:sleep|wait|cd|pwd|clear)\b[^;&|]*$/
 const ACTS_ANYWAY = />>|-delete\b|-exec\b|\$\(/
 /** Fields that do not change what a call is after. */
 const INCIDENTAL = new Set(['description', 'timeoutSecs', 'timeout', 'limit'])
@@ -44,7 +45,7 @@ function canonical(field: string, value: unknown): unknown {
 }
 
 function canonicalText(text: string, field: string): string {
-  if (VERBATIM.has(field)) return text
+  if (VERBATIM.has(field) || !/\s|\.\//.test(text)) return text
   const bare = field === 'command' ? withoutAsides(text) : text
   return bare
     .replace(/\s+/g, ' ')
@@ -52,13 +53,13 @@ function canonicalText(text: string, field: string): string {
     .replace(/(^| )\.\//g, '$1')
 }
 
-/** A command without its comments, its announcement and the length of its waits. */
+/** A command without its comments, its announcement and the size of its waits and excerpts. */
 function withoutAsides(command: string): string {
   if (command.includes('<<')) return command
   return command
     .replace(/(?:^|\s)# [^\n'"]*$/gm, '')
     .replace(/^\s*echo [^;&|>$]*(?:;|&&)/, '')
-    .replace(/\bsleep [\d.]+/g, 'sleep')
+    .replace(/\b(sleep|timeout|head|tail) (?:-n ?|-)?[\d.]+/g, '$1')
 }
 
 export function effectOf(call: FinishedCall): Effect {
@@ -70,6 +71,9 @@ export function effectOf(call: FinishedCall): Effect {
   const looks = steps.every((step) => step.trim() === '' || LOOKING_COMMAND.test(step.trim()))
   return looks && !ACTS_ANYWAY.test(command) ? 'look' : 'act'
 }
+
+/** A call that goes between others, and from which nobody expects news. */
+export const isFiller = (call: FinishedCall): boolean => FILLER.test(fieldOf(call, 'command'))
 
 export function labelOf(call: FinishedCall): string {
   const subject = fieldOf(call, 'command') || fieldOf(call, 'pattern') || fieldOf(call, 'path')

@@ -5,7 +5,14 @@
 
 import type { LoopEvidence } from '../../../shared/notices.ts'
 import { oneLine } from '../../../shared/text.ts'
-import { effectOf, identityOf, labelOf, type Effect, type FinishedCall } from './call-identity.ts'
+import {
+  effectOf,
+  identityOf,
+  isFiller,
+  labelOf,
+  type Effect,
+  type FinishedCall,
+} from './call-identity.ts'
 import { failureOf, hasFailed, watchFailures } from './failures.ts'
 import { onlyWobbles, outcomeOf, readingOf, type Outcome, type Reading } from './outcomes.ts'
 import { remember } from './recent.ts'
@@ -15,11 +22,13 @@ const REPEATS = 5
 const REPEATS_WHILE_EXPLORING = 8
 /** A long cycle need not go round five times: this many known steps, in their third round. */
 const LONG_CYCLE = { steps: 20, rounds: 3 }
+const MAX_UNREAD_CHARS = 32_000
 const READINGS = { failed: 8, succeeded: 12 }
 
 const EDITED: Outcome = { id: 'edited', text: '' }
 
 interface Step {
+  id: string
   call: FinishedCall
   effect: Effect
   failed: boolean
@@ -31,6 +40,8 @@ interface KnownCall {
   at: number
   failure: string | null
   readings: Reading[]
+  /** Most calls are made only once, so a first result is not read until there is a second. */
+  unread?: FinishedCall
 }
 
 export function watchCalls() {
@@ -46,14 +57,24 @@ export function watchCalls() {
     if (latest.push(call) > 8) latest.shift()
     const effect = effectOf(call)
     const failed = hasFailed(call, effect)
-    // What an edit does is all in its input.
-    const outcome = effect === 'edit' && !failed ? EDITED : outcomeOf(call.result)
-    const step = { call, effect, failed, outcome }
     const callId = identityOf(call)
-    const stepId = callId + outcome.id + (call.images?.join() ?? '')
     const known = calls.get(callId)
+    if (!known && !failed && call.result.length <= MAX_UNREAD_CHARS) {
+      noteProgress({ call, effect, failed }, known)
+      remember(calls, callId, { at: now, failure: null, readings: [], unread: call })
+      return null
+    }
+    if (known?.unread) {
+      const first = stepOf(callId, known.unread, effect, false)
+      remember(steps, first.id, { at: known.at, count: 1 })
+    }
+    return judge(stepOf(callId, call, effect, failed), callId, known)
+  }
+
+  function judge(step: Step, callId: string, known: KnownCall | undefined): LoopEvidence | null {
+    const { call, effect, failed, outcome } = step
     const failure = failed ? failureOf(call, effect, outcome) : null
-    const isNew = !steps.has(stepId)
+    const isNew = !steps.has(step.id)
 
     if (known?.failure && known.failure !== failure && (isNew || !failed)) {
       failures.overcome(known.failure)
@@ -61,10 +82,13 @@ export function watchCalls() {
     const readings = known && isNew && known.at >= last.change ? readingsAfter(known, step) : []
     if (isNew) noteProgress(step, known)
     remember(calls, callId, { at: now, failure, readings })
-    return recurrence(step, stepId) ?? sameFailure(step, failure) ?? wobble(step, readings)
+    return recurrence(step) ?? sameFailure(step, failure) ?? wobble(step, readings)
   }
 
-  function noteProgress({ call, effect, failed }: Step, known: KnownCall | undefined) {
+  function noteProgress(
+    { call, effect, failed }: Omit<Step, 'id' | 'outcome'>,
+    known: KnownCall | undefined,
+  ) {
     last.news = now
     if (!failed && (effect === 'edit' || (effect === 'act' && !known))) {
       last.change = now
@@ -76,11 +100,12 @@ export function watchCalls() {
     }
   }
 
-  function recurrence({ call, effect, failed }: Step, id: string): LoopEvidence | null {
+  function recurrence({ id, call, effect, failed }: Step): LoopEvidence | null {
     const before = steps.get(id)
     // An edit that can be made again was undone, whatever the checks in between said.
     const progressAt = effect === 'edit' ? last.change : Math.max(last.change, last.advance)
-    const count = before && before.at >= progressAt ? before.count + 1 : 1
+    const isStale = before && before.at >= (isFiller(call) ? last.news : progressAt)
+    const count = isStale ? before.count + 1 : 1
     remember(steps, id, { at: now, count })
     if (!before) return null
 
@@ -101,6 +126,12 @@ export function watchCalls() {
   }
 
   return { add }
+}
+
+function stepOf(callId: string, call: FinishedCall, effect: Effect, failed: boolean): Step {
+  // What an edit does is all in its input.
+  const outcome = effect === 'edit' && !failed ? EDITED : outcomeOf(call.result)
+  return { id: callId + outcome.id + (call.images?.join() ?? ''), call, effect, failed, outcome }
 }
 
 function readingsAfter(known: KnownCall, { call, outcome, failed }: Step): Reading[] {

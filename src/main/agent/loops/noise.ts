@@ -4,19 +4,22 @@ const NUMBER = String.raw`\d{1,20}(?:[.,]\d{1,20})?`
 const TIME_UNIT = '(?:[nµum]?s|secs?|seconds?|milliseconds?|m|mins?|minutes?|h|hours?)'
 const DURATION = String.raw`(?:${NUMBER} ?${TIME_UNIT} ?){0,2}${NUMBER} ?${TIME_UNIT}\b`
 const SPAN_OF_TIME = String.raw`(?:\d+(?::\d\d)+|${DURATION})`
+const DATE = String.raw`\d{4}[-/]\d\d[-/]\d\d(?:[t _]\d\d[:_-]\d\d[\d:_.,-]*z?)?`
 const LABELLED = String.raw`["']?[\s:=#(\[]{1,4}["']?`
 
-/** A countdown is progress, though it looks like any other duration. */
+/** A countdown or a backlog shows progress, though it looks like any other time. */
 const COUNTDOWN = new RegExp(
-  String.raw`\b(?:eta|remaining|left)${LABELLED}${SPAN_OF_TIME}|\b${SPAN_OF_TIME} (?:remaining|left|to go)\b`,
+  String.raw`\b(?:eta|remaining|left|lag|up to|through)${LABELLED}(?:${DATE}|${SPAN_OF_TIME})|\b${SPAN_OF_TIME} (?:remaining|left|to go|behind)\b`,
   'g',
 )
 
 const STARTS_WITH_DIGIT = [
-  String.raw`\d{4}[-/]\d\d[-/]\d\d(?:[t _]\d\d[:_-]\d\d[\d:_.,-]*z?)?`,
-  String.raw`\d\d?:\d\d:\d\d(?:[.,]\d+)?`,
-  String.raw`1[5-9]\d{8}(?:\d{3}|\.\d+)?\b`,
-  String.raw`0x[\da-f]{6,}`,
+  DATE,
+  String.raw`(?<![:.])\d\d?:\d\d(?::\d\d)?(?:[.,]\d+)?\b`,
+  String.raw`1[5-9]\d{8}(?:\d{3}|\.\d+)\b`,
+  // Whole seconds since the epoch could as well be a size.
+  String.raw`(?<=(?:ts|time|at|date|now|epoch)\W{1,4}|\[|^)1[5-9]\d{8}\b`,
+  String.raw`0x0*[1-9a-f][\da-f]{7,}`,
   String.raw`\d{1,3}(?:\.\d{1,3}){3}:\d+`,
   String.raw`${NUMBER} ?(?:[kmg]i?b|it|ops|req)/s`,
   String.raw`\d+(?:st|nd|rd|th) (?:attempt|try|retry|time)`,
@@ -24,11 +27,13 @@ const STARTS_WITH_DIGIT = [
 ]
 
 const STARTS_WITH_LABEL = [
-  String.raw`(?:p?pid|tid|process|thread|goroutine|node|port|localhost|seed|uptime|elapsed|took|timestamp|(?:duration|latency|elapsed|time)_?(?:ms|s|secs)?)${LABELLED}${NUMBER}(?: ?${TIME_UNIT}\b)?`,
+  String.raw`(?:p?pid|tid|goroutine|port|localhost|seed|uptime|elapsed|took|timestamp|(?:duration|latency|elapsed|time)_?(?:ms|s|secs)?)${LABELLED}${NUMBER}(?: ?${TIME_UNIT}\b)?`,
   String.raw`(?:attempts?|try|retry|retries|retrying|restarts?)(?:[_ ]?count)?${LABELLED}\d+`,
   String.raw`(?:(?:request|req|trace|span|correlation|session|ray|run|incident|error)[-_ ]?id|nonce|etag|(?<=\()ref|reference(?=[:#]| #))${LABELLED}[\w-]+`,
   String.raw`req[_-][a-z\d]{6,}`,
-  String.raw`(?:poll|check) #\d+`,
+  String.raw`(?:process|thread|node)${LABELLED}\d{3,}`,
+  String.raw`(?:poll #?|check #)\d+`,
+  String.raw`(?<=^\[\d\] )\d+`,
   String.raw`(?:mon|tue|wed|thu|fri|sat|sun),? (?:[a-z]{3} +\d\d?|\d\d? [a-z]{3})\b`,
   String.raw`(?<=[a-z]\[)\d+\]:`,
 ]
@@ -43,8 +48,14 @@ const DECORATION = /\u001b\[[\d;?]*[a-z]|[\u2800-\u28ff]/g
 
 /** The text in lower case, with a tilde for each piece of noise. */
 export function withoutNoise(text: string): string {
-  const plain = text.toLowerCase().replace(DECORATION, '')
-  const countdowns = /eta|remaining|left|to go/.test(plain) ? (plain.match(COUNTDOWN) ?? []) : []
+  // A capital M is megabytes, not minutes.
+  const plain = text
+    .replace(/M\b(?<=\dM)/g, 'mb')
+    .toLowerCase()
+    .replace(DECORATION, '')
+  const countdowns = /eta\b|remaining|left|to go|lag\b|behind|up to|through/.test(plain)
+    ? (plain.match(COUNTDOWN) ?? [])
+    : []
   const masked = plain
     .replace(LABELLED_NOISE, '~')
     .replace(NUMERIC_NOISE, '~')

@@ -13,7 +13,7 @@ const MIN_TREND = 0.5
 
 const WAITING = /retry|waiting|refused|timed? ?out|unavailable|error|fail/i
 const WORK_DONE =
-  /\b(?:processed|created|deleted|removed|inserted|migrated|imported|uploaded|downloaded|sent|applied|merged|consumed|acked|generated|archived|moved|copied|now at)\b/i
+  /\b(?:processed|created|deleted|removed|inserted|migrated|imported|uploaded|downloaded|sent|applied|merged|consumed|acked|generated|archived|moved|copied|dropped|popped|saved|indexed|now at)\b/i
 const GOAL = /# ?(?:%|\/ ?#|of #)|\b(?:passed|passing|done|ready|line)\b|:#/i
 /** A word with a digit in it: a number, or else an identifier. */
 const VARIABLE =
@@ -46,7 +46,8 @@ export function readingOf({ text }: Outcome, failed: boolean): Reading | null {
   if (text.length > 8000 || (!failed && WORK_DONE.test(text))) return null
   const numbers: number[] = []
   const shape = text.replace(VARIABLE, (word, number?: string) => {
-    const digits = number ?? /^[a-z]*(\d+)[a-z]*$/i.exec(word)?.[1] ?? '0'
+    const address = word.startsWith('0x') ? String(Number(word) || 0) : undefined
+    const digits = number ?? address ?? /^[a-z]*(\d+)[a-z]*$/i.exec(word)?.[1] ?? '0'
     numbers.push(Number.parseFloat(digits.replaceAll(',', '')))
     return '#'
   })

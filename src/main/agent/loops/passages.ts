@@ -4,6 +4,7 @@ export const MIN_COPIES = 10
 /** In characters other than white space, as are all spans here. */
 export const MIN_SPAN = 100
 
+export const SPEAKER = /\b(?:I|[Ll]et me|[Ll]et's)\b|我|私/
 const LITERAL = /\b(?:null|nil|none|nan|true|false|undefined|n\/a|0x[\da-f]+|\d\w*)\b|\\\w+|&\w+;/gi
 const LETTER = /[\p{L}\p{M}]/gu
 const DENSE_LETTER = /[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}]/gu
@@ -29,7 +30,9 @@ export function spanThatLoops(passage: string, length: number): number {
   if (letters === 0 && !/[\w\n]/.test(passage)) return atLeast(MIN_COPIES, 2000)
   if (letters < 2 || isEncoded) return atLeast(48, 16_000)
   if (letters < 8) return atLeast(48, /^[\p{L}\s.!?…。]+$/u.test(passage) ? 300 : 2000)
-  if (length < 200 && RECORD.test(passage + passage)) return atLeast(48, 0)
+  const isNarrated = SPEAKER.test(passage) || passage.includes('```')
+  const isRecord = length < 200 && !isNarrated && RECORD.test(passage + passage)
+  if (isRecord) return Math.min(48 * length, atLeast(24, 1600))
   if (length < 24 && CODE.test(passage)) return atLeast(24, 0)
   return atLeast(letters < 14 ? 20 : MIN_COPIES, 0)
 }

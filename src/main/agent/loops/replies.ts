@@ -22,7 +22,9 @@ export function watchReplies() {
 
   function count({ opening, length }: Reply): number {
     const words = withoutNoise(opening).replace(/\s+/g, '')
-    const key = digest(`${length - opening.length} ${words}`)
+    // With no call in between, a sentence has nothing to count but its own repeats.
+    const wording = words.replace(/(?<=\D{10})\d{1,3}(?=\D{10})/, '')
+    const key = digest(`${length - opening.length} ${wording}`)
     const times = (counts.get(key) ?? 0) + 1
     remember(counts, key, times)
     return times

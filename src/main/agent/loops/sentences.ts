@@ -5,7 +5,7 @@
 
 import type { LoopEvidence } from '../../../shared/notices.ts'
 import { oneLine } from '../../../shared/text.ts'
-import { lettersIn, MIN_COPIES } from './passages.ts'
+import { lettersIn, MIN_COPIES, SPEAKER } from './passages.ts'
 import { type Sentence, sentenceAt } from './split-sentences.ts'
 
 /** Pieces are gathered first, since most of them end no sentence. */
@@ -18,11 +18,13 @@ const MAX_DISTANCE = 5
 const FENCE = /^(?:```|~~~)/
 const MAX_FENCE_LINE = 24
 const NOT_PROSE = /[|{}[\]<>=_`\\/\t]|\w\(|\w,\w|":|\d:\d\d|\b(?:INFO|WARN|DEBUG|ERROR)\b/
-const SPEAKER = /\b(?:I|[Ll]et me|[Ll]et's)\b|我|私/
 const SECOND_THOUGHT =
   /^\W*(?:wait|hmm+|actually|sorry)\b|\b(?:I|let me)\b.*\b(?:(?:try|check|look|read|run|think)\b.*\bagain|reconsider|(?:re|double)-?(?:check|think|read)|apologi[sz]e)\b/i
-const COUNTER =
-  /^\W*\d+\s*[.):、]|(?<![a-z])(?:attempt|try|retry|iteration|round|pass|take|step|попытка|versuch|intento|essai|tentativa)\W{0,3}\d+|\d+(?:st|nd|rd|th) (?:time|attempt|try)|\(#?\d+\)|第\s*\d+\s*次|\d+\s*回目/gi
+const ATTEMPT =
+  /(?<![a-z])(?:attempt|try|retry|iteration|round|take|попытка|versuch|intento|essai|tentativa)\W{0,3}\d+|\d+(?:st|nd|rd|th)? (?:times?|attempt|try)|第\s*\d+\s*次|\d+\s*回目/gi
+/** These number the items of a list just as well. */
+const ITEM = /^\W*\d+\s*[.):、]|\b(?:step|pass|check)\W{0,3}\d+|\(#?\d+\)/gi
+const ONCE_MORE = /\b(?:again|once more|one more time)\b/i
 
 interface Sighting {
   digits: number
@@ -31,6 +33,8 @@ interface Sighting {
   stale: number
   /** Times in close succession, whatever came between. */
   close: number
+  /** How many of those came straight after the one before. */
+  adjacent: number
 }
 
 export function watchSentences() {
@@ -62,12 +66,13 @@ export function watchSentences() {
 
   function judge(found: Sentence): LoopEvidence | null {
     if (found.to - found.from < MAX_FENCE_LINE && FENCE.test(textOf(found))) inFence = !inFence
-    const { stale, close } = sight(found)
+    const { stale, close, adjacent } = sight(found)
     const times = Math.max(stale, close)
     if (times < MIN_COPIES) return null
     const sentence = textOf(found)
     if (NOT_PROSE.test(sentence) || lettersIn(sentence) < MIN_LETTERS) return null
-    const loops = stale >= MIN_COPIES ? isSpoken(sentence) : SECOND_THOUGHT.test(sentence)
+    const isChant = Math.max(stale, adjacent) >= MIN_COPIES
+    const loops = isChant ? isSpoken(sentence) : SECOND_THOUGHT.test(sentence)
     if (!loops || (inFence && !SPEAKER.test(sentence))) return null
     const description = `The same sentence came ${times} times, with little or nothing new between.`
     return { kind: 'content', description, sample: oneLine(sentence, 300) }
@@ -79,7 +84,7 @@ export function watchSentences() {
     const last = seen.get(wording)
     if (!last) {
       if (seen.size >= MAX_REMEMBERED) seen.clear()
-      const first = { digits, index, stale: 1, close: 1 }
+      const first = { digits, index, stale: 1, close: 1, adjacent: 0 }
       seen.set(wording, first)
       lastNew = index
       return first
@@ -88,6 +93,7 @@ export function watchSentences() {
     if (isNew) lastNew = index
     last.stale = last.index >= lastNew ? last.stale + 1 : 1
     last.close = !isNew && index - last.index <= MAX_DISTANCE ? last.close + 1 : 1
+    last.adjacent = last.close > 1 ? last.adjacent + Number(index - last.index === 1) : 0
     last.digits = digits
     last.index = index
     return last
@@ -106,11 +112,16 @@ export function watchSentences() {
 }
 
 /** A sentence, as opposed to a label or a value in a list. */
-const isSpoken = (line: string) => /\p{Sentence_Terminal}\W*$/u.test(line) || SPEAKER.test(line)
+const isSpoken = (line: string) =>
+  /\p{Sentence_Terminal}\W*$|^(?:\p{L}+,? ){4}/u.test(line) || SPEAKER.test(line)
 
 /** Whether a sentence's numbers merely count its repeats, rather than say something. */
 function onlyCounts(sentence: string, inFence: boolean): boolean {
   if (sentence.length < MIN_LETTERS || NOT_PROSE.test(sentence)) return false
-  if (!/\d/.test(sentence.replace(COUNTER, ''))) return !inFence || SPEAKER.test(sentence)
+  const hasSpeaker = SPEAKER.test(sentence)
+  if (inFence && !hasSpeaker) return false
+  const rest = sentence.replace(ATTEMPT, '')
+  if (!/\d/.test(rest)) return true
+  if (!/\d/.test(rest.replace(ITEM, ''))) return hasSpeaker || ONCE_MORE.test(sentence)
   return SECOND_THOUGHT.test(sentence) && sentence.match(/\d+/g)?.length === 1
 }
