@@ -59,7 +59,9 @@ test('an agent left alone is heard from, found again and accounted for', async (
       body: { eventType: 'agent.completed', messageContent: 'The café is open.' },
     })
     await expect(page.getByText('Unread:')).toBeAttached()
-    await expect.poll(notifications.all).toEqual([{ title: 'Done: A scripted title', body: 'The café is open.' }])
+    await expect
+      .poll(notifications.all)
+      .toEqual([{ title: 'Done: A scripted title', body: 'The café is open.' }])
     await expectAccessible(page)
     await notifications.click()
     await expect(transcript).toBeVisible()

@@ -22,12 +22,16 @@ const EDITING_COMMAND =
   /\b(?:sed|perl) (?:-\w+ )*-\w*i|\bgit (?:apply|revert|restore|checkout --)|\bpatch |(?:^|[;&] ?)(?:cat|echo|printf)\b[^>|;&]{0,2000}(?<!\d)>(?![>&]| ?\/dev\/null)/
 const FILLER = /^(?:sleep|wait|cd|pwd|clear)\b[^;&|]*$/
 const ACTS_ANYWAY = />>|-delete\b|-exec\b|\$\(/
+/** Most text is canonical as it stands. */
+const MAY_VARY = /^\s|\s$|\s\s|[^\S ]|\.\/|#|echo|sleep|timeout|head|tail/
 /** Fields that do not change what a call is after. */
 const INCIDENTAL = new Set(['description', 'timeoutSecs', 'timeout', 'limit'])
 /** Fields in which white space is content. */
 const VERBATIM = new Set(['content', 'old', 'new'])
 
-export const digest = (text: string): string => hash('sha256', text, 'base64')
+/** A short stand-in for a text, equal only for an equal text. */
+export const digest = (text: string): string =>
+  text.length <= 120 ? text : hash('sha256', text, 'base64')
 
 export function fieldOf({ input }: FinishedCall, name: string): string {
   const value: unknown = input instanceof Object ? Reflect.get(input, name) : undefined
@@ -35,17 +39,23 @@ export function fieldOf({ input }: FinishedCall, name: string): string {
 }
 
 export const identityOf = ({ name, input }: FinishedCall): string =>
-  digest(`${name} ${JSON.stringify(input, canonical)}`)
+  hash('sha256', `${name} ${canonical(input, '')}`, 'base64')
 
-function canonical(field: string, value: unknown): unknown {
-  if (typeof value === 'string') return canonicalText(value, field)
-  if (!(value instanceof Object) || Array.isArray(value)) return value
-  const fields = Object.entries(value).filter(([name]) => !INCIDENTAL.has(name))
-  return Object.fromEntries(fields.sort(([a], [b]) => (a < b ? -1 : 1)))
+function canonical(value: unknown, field: string): string {
+  if (typeof value === 'string') {
+    const text = canonicalText(value, field)
+    return `${text.length}:${text}`
+  }
+  if (!(value instanceof Object)) return String(value)
+  let fields = ''
+  for (const name of Object.keys(value).sort()) {
+    if (!INCIDENTAL.has(name)) fields += `${name}=${canonical(Reflect.get(value, name), name)},`
+  }
+  return `{${fields}}`
 }
 
 function canonicalText(text: string, field: string): string {
-  if (VERBATIM.has(field) || !/\s|\.\//.test(text)) return text
+  if (VERBATIM.has(field) || !MAY_VARY.test(text)) return text
   const bare = field === 'command' ? withoutAsides(text) : text
   return bare
     .replace(/\s+/g, ' ')

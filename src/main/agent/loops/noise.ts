@@ -60,5 +60,5 @@ export function withoutNoise(text: string): string {
     .replace(LABELLED_NOISE, '~')
     .replace(NUMERIC_NOISE, '~')
     .replace(TEMP_PATH, '~')
-  return [masked, ...countdowns].join('\n')
+  return masked + countdowns.join()
 }

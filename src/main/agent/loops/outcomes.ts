@@ -27,6 +27,7 @@ export interface Outcome {
 
 export function outcomeOf(result: string): Outcome {
   const text = withoutNoise(headAndTail(result, COMPARED_CHARS))
+  if (!text.includes('\n')) return { id: digest(text.trim()), text }
   const lines = text.split('\n').map((line) => line.trim())
   // A log that only gains more of the same complaint has not advanced.
   const distinct = lines.sort().filter((line, at) => line !== lines[at - 1] || !WAITING.test(line))
