@@ -12,7 +12,7 @@ test('reprise search lists each session with its matches', async () => {
   expect(found[0].matches.map(({ kind }) => kind)).toEqual(
     expect.arrayContaining(['assistant', 'user']),
   )
-  const { stdout } = await reprise('search', 'cafe', 'menu')
+  const { stdout } = await reprise('search', 'cafe', '--menu')
   expect(stdout).toMatch(new RegExp(`^${id} .*\n  agent  It is in the Café \\[2J menu.\n$`))
   expect(await reprise('search', '--json', '"a" OR (')).toMatchObject({ status: 0, stdout: '[]\n' })
   expect(await reprise('search', 'a', '--limit', '0')).toMatchObject({ status: 2 })

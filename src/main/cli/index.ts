@@ -71,6 +71,8 @@ program
   .command('search')
   .description('find text in the messages, tool calls and titles of all sessions')
   .argument('<text...>', 'words that must all be in one message')
+  // A flag such as --force is a fair thing to look for.
+  .allowUnknownOption()
   .option('--dir <folder>', 'only in this workspace')
   .option('--limit <count>', 'how many of the newest matches', '200')
   .option('--json', 'print a JSON array of sessions, each with its matches')
