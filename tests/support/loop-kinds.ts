@@ -119,11 +119,11 @@ export const LOOPS = {
   'a chant with a rare variation': say(
     times(
       60,
-      (i) => `Let me try a different approach to this problem${i % 7 == 6 ? ' ' + word(i) : ''}. `,
+      (i) => `Let me try a different approach to this problem${i % 7 === 6 ? ' ' + word(i) : ''}. `,
     ),
   ),
   'one code block again and again': say(
-    times(25, (i) => 'Here is the fix:\n```js\nconst a = {"x": 1}\n```\n'),
+    times(25, () => 'Here is the fix:\n```js\nconst a = {"x": 1}\n```\n'),
   ),
 }
 

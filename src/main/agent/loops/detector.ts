@@ -10,7 +10,7 @@ import { PeriodWatch } from './periods.ts'
 import { watchReplies } from './replies.ts'
 import { watchSentences } from './sentences.ts'
 
-export type Channel = 'text' | 'thinking'
+type Channel = 'text' | 'thinking'
 
 export interface LoopDetector {
   text(piece: string, channel: Channel): LoopEvidence | null

@@ -13,6 +13,7 @@ import { Callout, EmptyState, Spinner } from '../../ui/status.tsx'
 import { Breakdown } from './breakdown.tsx'
 import { Chart, colourOf, type Series } from './chart.tsx'
 import styles from './cost.module.css'
+import { FigureList } from './figure-list.tsx'
 import { formatCacheRate, formatSpent, type Measure, MEASURES } from './figures.ts'
 import { periodsOf, type Range, RANGES } from './periods.ts'
 
@@ -108,14 +109,5 @@ function Totals({ total }: { total: Spending }) {
     ['Cache hit rate', formatCacheRate(total.usage)],
     ['Requests', total.requests.toLocaleString()],
   ]
-  return (
-    <dl className={styles.totals}>
-      {figures.map(([name, value]) => (
-        <div key={name}>
-          <dt>{name}</dt>
-          <dd>{value}</dd>
-        </div>
-      ))}
-    </dl>
-  )
+  return <FigureList className={styles.totals} figures={figures} />
 }

@@ -4,6 +4,7 @@ import { useSession } from '../../stores/sessions.ts'
 import { Button } from '../../ui/button.tsx'
 import { formatDuration, formatTokens } from '../../ui/format.ts'
 import { Popover } from '../../ui/popover.tsx'
+import { FigureList } from './figure-list.tsx'
 import { formatCacheRate, formatSpent } from './figures.ts'
 import styles from './session-cost.module.css'
 
@@ -32,14 +33,7 @@ export function SessionCost({ sessionId }: { sessionId: string }) {
   )
   return (
     <Popover label="Usage of this session" trigger={trigger}>
-      <dl className={styles.figures}>
-        {figures.map(([name, value]) => (
-          <div key={name}>
-            <dt>{name}</dt>
-            <dd>{value}</dd>
-          </div>
-        ))}
-      </dl>
+      <FigureList className={styles.figures} figures={figures} />
       <Button size="small" onClick={() => openScreen('cost')}>
         All usage and cost
       </Button>
