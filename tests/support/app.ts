@@ -157,10 +157,14 @@ export function controlsOf(page) {
   }
 }
 
-/** Fails on any serious or critical fault that axe-core finds in what the page shows now. */
-export async function expectAccessible(page) {
-  // Electron cannot open the extra page that axe otherwise works in.
-  const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze()
+/** Fails on any serious or critical fault that axe-core finds in what the page shows now, by all its rules or the given ones. */
+export async function expectAccessible(page, rules?) {
+  const isLoaded = await page.evaluate(() => 'axe' in window)
+  const { violations } = await new AxeBuilder({ page, axeSource: isLoaded ? ';' : undefined })
+    // Electron cannot open the extra page that axe otherwise works in.
+    .setLegacyMode()
+    .options({ resultTypes: ['violations'], runOnly: rules })
+    .analyze()
   const faults = violations
     .filter(({ impact }) => impact === 'serious' || impact === 'critical')
     .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}\n${node.failureSummary}`))
