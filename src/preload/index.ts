@@ -1,4 +1,4 @@
-import { contextBridge, ipcRenderer, type IpcRendererEvent, webUtils } from 'electron'
+import { contextBridge, ipcRenderer, type IpcRendererEvent } from 'electron'
 import type { Outcome } from '../shared/contract/call.ts'
 import type { Api, Bridge } from '../shared/contract/index.ts'
 
@@ -23,7 +23,6 @@ const bridge: Bridge = {
     ipcRenderer.on(`push:${name}`, relay)
     return () => void ipcRenderer.off(`push:${name}`, relay)
   },
-  pathOf: (file) => webUtils.getPathForFile(file),
 }
 
 contextBridge.exposeInMainWorld('reprise', bridge)

@@ -1,3 +1,5 @@
+import '@fontsource-variable/inter/index.css'
+import '@fontsource-variable/jetbrains-mono/index.css'
 import './ui/base.css'
 import { flushSync } from 'react-dom'
 import { createRoot, type Root } from 'react-dom/client'

@@ -16,6 +16,8 @@ const screens = { ...SCREENS, settings: SettingsScreen }
 
 export function Centre({ sessionId }: { sessionId: string | null }) {
   const screen = useNavigation((state) => state.screen)
+  const starting = useNavigation((state) => state.starting)
+  if (starting) return <SettingsProblem />
   const session = sessionId ? <Conversation sessionId={sessionId} /> : <Welcome />
   return (
     <>

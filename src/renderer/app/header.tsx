@@ -5,7 +5,7 @@ import { DEMO, type Session } from '../../shared/session.ts'
 import { SessionMenu } from '../features/sessions/session-menu.tsx'
 import { runCommand } from '../stores/commands.ts'
 import { openScreen, type Screen, useNavigation } from '../stores/navigation.ts'
-import { titleOf, useSession, useWorkspaceName } from '../stores/sessions.ts'
+import { titleOf, useSession } from '../stores/sessions.ts'
 import { Boundary } from '../ui/boundary.tsx'
 import { IconButton } from '../ui/button.tsx'
 import { Badge } from '../ui/status.tsx'
@@ -72,10 +72,8 @@ function ScreenTitle({ screen }: { screen: Screen }) {
 }
 
 function SessionTitle({ session }: { session: Session }) {
-  const workspace = useWorkspaceName(session.workspace)
   return (
     <>
-      {workspace && <span className={styles.workspace}>{workspace}</span>}
       <h1 className={styles.title}>{titleOf(session)}</h1>
       {session.options.provider === DEMO && <Badge tone="warning">Scripted demo</Badge>}
       {session.archived && <Badge>Archived</Badge>}

@@ -21,7 +21,7 @@ interface Choice {
   run: () => unknown
 }
 
-const MAX_SHOWN = 50
+const MAX_SHOWN = 80
 
 export const showPalette = (): void => showOverlay((close) => <Palette close={close} />)
 

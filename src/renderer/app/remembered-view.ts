@@ -5,13 +5,9 @@ import { showSession, useNavigation } from '../stores/navigation.ts'
 import { showError } from '../ui/toast.tsx'
 
 function currentView() {
-  const {
-    screen: _screen,
-    settingsSection: _section,
-    target: _target,
-    ...view
-  } = useNavigation.getState()
-  return view
+  const { sessionId, sidebar, inspector, inspectorTab, inspectorWidth, collapsed } =
+    useNavigation.getState()
+  return { sessionId, sidebar, inspector, inspectorTab, inspectorWidth, collapsed }
 }
 
 /** Shows what the window showed last, and from then on stores each change as it happens. */

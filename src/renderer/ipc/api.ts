@@ -9,7 +9,7 @@ declare global {
 }
 
 /** A call that fails rejects with a message that is fit to show. */
-export const { api, onPush, pathOf } = window.reprise
+export const { api, onPush } = window.reprise
 
 export function usePush<Name extends keyof Pushes>(
   name: Name,

@@ -10,6 +10,8 @@ interface Navigation extends Layout {
   sessionId: string | null
   screen: Screen | null
   settingsSection: string | null
+  /** A session is being made. The open one hides meanwhile, so that no typing lands in it. */
+  starting: boolean
   /** The entry that the transcript should bring into view. Each request is a new object. */
   target: { sessionId: string; position: number } | null
 }
@@ -18,11 +20,12 @@ export const useNavigation = create<Navigation>(() => ({
   sessionId: null,
   screen: null,
   settingsSection: null,
+  starting: false,
   target: null,
   sidebar: true,
   inspector: false,
   inspectorTab: null,
-  inspectorWidth: 440,
+  inspectorWidth: 500,
   collapsed: [],
 }))
 
@@ -35,6 +38,15 @@ export function openSession(sessionId: string, position?: number): void {
 export function showSession(session: Session): void {
   if (!useCatalogue.getState().sessions.has(session.id)) putSession(session)
   openSession(session.id)
+}
+
+export async function showNewSession(making: Promise<Session>): Promise<void> {
+  useNavigation.setState({ starting: true })
+  try {
+    showSession(await making)
+  } finally {
+    useNavigation.setState({ starting: false })
+  }
 }
 
 /** Null goes back to the open session. */

@@ -32,7 +32,7 @@ export function Menu({ trigger, align = 'end', children, ...state }: MenuProps) 
 }
 
 /** Focus returns to the opener only where the chosen action has not put it elsewhere. */
-export function keepMovedFocus(event: Event): void {
+function keepMovedFocus(event: Event): void {
   if (document.activeElement !== document.body) event.preventDefault()
 }
 

@@ -53,6 +53,4 @@ export interface Bridge {
   api: Api
   /** Gives the function that ends the listening. */
   onPush<Name extends keyof Pushes>(name: Name, listener: (data: Pushes[Name]) => void): () => void
-  /** The path of a dropped or pasted file, or an empty string where it has none. */
-  pathOf(file: File): string
 }

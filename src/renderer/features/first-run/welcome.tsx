@@ -1,8 +1,8 @@
 import { FolderOpen } from 'lucide-react'
+import icon from '../../../../build/icon.svg'
 import { runCommand } from '../../stores/commands.ts'
 import { useSettingsStore } from '../../stores/settings.ts'
 import styles from './first-run.module.css'
-import icon from './icon.svg'
 import { DemoWay, Way, Ways } from './ways.tsx'
 
 /** What shows in place of a conversation: first the ways to a model, then the way to a project. */
@@ -11,7 +11,7 @@ export function Welcome() {
   return (
     <div className={styles.welcome}>
       <div>
-        <img src={icon} alt="" width={44} height={44} />
+        <img src={icon} alt="" width={56} height={56} />
         <h2>{ready ? 'Choose a project' : 'Welcome to Reprise'}</h2>
         <p>
           {ready

@@ -3,7 +3,7 @@
 import { DEMO, type Session, type Workspace } from '../../../shared/session.ts'
 import { plural } from '../../../shared/text.ts'
 import { api } from '../../ipc/api.ts'
-import { showSession, useNavigation } from '../../stores/navigation.ts'
+import { showNewSession, useNavigation } from '../../stores/navigation.ts'
 import { titleOf, useCatalogue } from '../../stores/sessions.ts'
 import { confirm } from '../../ui/confirm.tsx'
 import { showOverlay } from '../../ui/overlays.tsx'
@@ -21,8 +21,7 @@ export function currentWorkspace(): string | undefined {
   return latest?.workspace ?? workspaces.find(({ path }) => !used.has(path))?.path
 }
 
-export const startSession = async (workspace: string) =>
-  showSession(await api.createSession(workspace))
+export const startSession = (workspace: string) => showNewSession(api.createSession(workspace))
 
 export function newSession(): Promise<void> {
   const workspace = currentWorkspace()
@@ -34,7 +33,7 @@ export async function addFolder(): Promise<void> {
   if (workspace) await startSession(workspace.path)
 }
 
-export const runDemo = async () => showSession(await api.startDemo())
+export const runDemo = () => showNewSession(api.startDemo())
 
 export const renameSession = (session: Session): void =>
   showOverlay((close) => <RenameDialog session={session} close={close} />)

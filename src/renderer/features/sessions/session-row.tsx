@@ -52,14 +52,6 @@ export const SessionRow = memo(function SessionRow({ session, current, detail }:
         </span>
         {line && <span className={styles.line}>{line}</span>}
       </a>
-      {isInterrupted(session) && !current && (
-        <IconButton
-          size="small"
-          icon={Play}
-          label={`Resume ${titleOf(session)}`}
-          onClick={() => api.resume(session.id).catch(showError)}
-        />
-      )}
       <span className={styles.end}>
         {detail && <span className={styles.time}>{formatTime(session.updatedAt)}</span>}
         <SessionMenu
@@ -70,6 +62,14 @@ export const SessionRow = memo(function SessionRow({ session, current, detail }:
           onOpenChange={setMenuOpen}
         />
       </span>
+      {isInterrupted(session) && !current && (
+        <IconButton
+          size="small"
+          icon={Play}
+          label={`Resume ${titleOf(session)}`}
+          onClick={() => api.resume(session.id).catch(showError)}
+        />
+      )}
     </div>
   )
 })

@@ -7,7 +7,7 @@ import { showError } from '../../ui/toast.tsx'
 import { ChoiceSetting, SwitchSetting, TextSetting } from './controls.tsx'
 
 const THEMES = [
-  { value: 'system', label: 'As the system' },
+  { value: 'system', label: 'Match the system' },
   { value: 'light', label: 'Light' },
   { value: 'dark', label: 'Dark' },
 ]
@@ -26,7 +26,7 @@ export default function GeneralSettings() {
           <ChoiceSetting name="theme" label="Theme" options={THEMES} />
           <SwitchSetting
             name="resumeOnStart"
-            label="Go on at start"
+            label="Resume at start"
             hint="Sessions that a quit, a crash or sleep cut off go on by themselves."
           />
           <SwitchSetting
@@ -40,7 +40,11 @@ export default function GeneralSettings() {
             hint="For every request. Without one, the proxy variables apply."
             placeholder="None"
           />
-          <SwitchSetting name="debug" label="Debug mode" />
+          <SwitchSetting
+            name="debug"
+            label="Debug log"
+            hint="Writes each request, response and decision to a file, without secrets."
+          />
         </Card>
       </Section>
       <Section

@@ -11,7 +11,7 @@ import { KeyForm, ServerForm } from '../first-run/forms.tsx'
 import { ChoiceSetting, NumberSetting, SwitchSetting, TextSetting } from './controls.tsx'
 
 const KEY_SOURCES: Record<NonNullable<Access['key']>, string> = {
-  environment: 'The key in ANTHROPIC_API_KEY is in use, and wins over one entered here.',
+  environment: 'The key in ANTHROPIC_API_KEY is in use.',
   app: 'A key is saved. It is the app’s alone: the command line reads ANTHROPIC_API_KEY.',
 }
 

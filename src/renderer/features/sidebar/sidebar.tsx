@@ -31,9 +31,9 @@ export function Sidebar() {
         <NewSession />
         <Place screen="overview" icon={LayoutList} label="Overview" />
         <Place screen="search" icon={Search} label="Search" />
-        <ResumeAll shownId={shownId} />
       </div>
       <SessionList shownId={shownId} />
+      <ResumeAll shownId={shownId} />
       <div className={styles.bottom}>
         <Button variant="ghost" icon={FolderPlus} onClick={() => runCommand('addFolder')}>
           Open folder

@@ -2,7 +2,7 @@ import { lazy } from 'react'
 import type { Worktree } from '../../../shared/changes.ts'
 import { plural } from '../../../shared/text.ts'
 import { api } from '../../ipc/api.ts'
-import { showSession } from '../../stores/navigation.ts'
+import { showNewSession } from '../../stores/navigation.ts'
 import { confirm } from '../../ui/confirm.tsx'
 import { showOverlay } from '../../ui/overlays.tsx'
 import { toast } from '../../ui/toast.tsx'
@@ -10,7 +10,7 @@ import { toast } from '../../ui/toast.tsx'
 const CommitDialog = lazy(() => import('./commit-dialog.tsx'))
 
 export async function startInWorktree(workspace: string): Promise<void> {
-  showSession(await api.createWorktreeSession(workspace))
+  await showNewSession(api.createWorktreeSession(workspace))
 }
 
 export const openCommit = (sessionId: string): void =>

@@ -5,6 +5,7 @@ import { plural } from '../../../shared/text.ts'
 import { useCommand } from '../../stores/commands.ts'
 import { openInspector } from '../../stores/navigation.ts'
 import { useSession } from '../../stores/sessions.ts'
+import { useShortPath } from '../../stores/user-folder.ts'
 import { Button } from '../../ui/button.tsx'
 import { Popover } from '../../ui/popover.tsx'
 import { Spinner } from '../../ui/status.tsx'
@@ -16,6 +17,7 @@ import styles from './worktrees.module.css'
 /** Where a session works: its path, its branch and how many files have changed. */
 export function FolderHeader({ sessionId }: { sessionId: string }) {
   const session = useSession(sessionId)
+  const shortPath = useShortPath(session?.folder ?? '')
   const status = useFolderStatus(sessionId)
   const [open, setOpen] = useState(false)
   const { checkout, worktree } = status ?? {}
@@ -50,7 +52,7 @@ export function FolderHeader({ sessionId }: { sessionId: string }) {
         <FolderDetails session={session} status={status} onDone={() => setOpen(false)} />
       </Popover>
       <span className={styles.path} title={session.folder}>
-        <bdi>{session.folder}</bdi>
+        <bdi>{shortPath}</bdi>
       </span>
       {changes + ahead > 0 && (
         <Button
