@@ -123,6 +123,25 @@ test('with nothing to summarise it is not needed', async () => {
   expect(await statuses(session)).toEqual(['not_needed'])
 })
 
+test('compactions that were not needed do not use up the automatic ones', async () => {
+  const session = await testSession(readUpTo(8), {
+    files: filesOf(8, 1200),
+    settings: { contextWindow: WINDOW },
+  })
+  for (let count = 0; count < 3; count++)
+    await compact(session.engine, session.id).then(session.settled)
+  expect(await session.say('Go')).toEqual({ status: 'idle' })
+  expect(await statuses(session)).toContain('compressed')
+})
+
+test('compactions that do not help are counted across prompts', async () => {
+  const session = await testSession((_, index) => prose(index, 600), {
+    settings: { contextWindow: 1000 },
+  })
+  for (let count = 0; count < 8; count++) await session.say(`Wish ${count}`)
+  expect(await statuses(session)).toHaveLength(3)
+})
+
 test('Stop ends a compaction, and changes nothing', async () => {
   const held = gate()
   const { engine, id, next, settled } = await talked([['Goal', held]])

@@ -29,11 +29,10 @@ export interface CompactionPlan {
 const isAttempt = (entry: Entry) =>
   entry.kind === 'notice' && entry.notice.type === 'chat_compressed'
 
+/** The latest attempts that all left the context above `limit`, whatever their status. */
 export function failuresInARow(history: History, limit: number): number {
   const attempts = noticesOf(history, 'chat_compressed')
-  const helped = attempts.findLastIndex(
-    ({ status, tokensAfter }) => status === 'compressed' && tokensAfter <= limit,
-  )
+  const helped = attempts.findLastIndex(({ tokensAfter }) => tokensAfter <= limit)
   return attempts.length - 1 - helped
 }
 

@@ -1,7 +1,7 @@
 import { UserError } from '../../shared/errors.ts'
 import { interruption, type RunEnd } from '../../shared/session-state.ts'
 import { DEMO, type Session } from '../../shared/session.ts'
-import { activeRuns } from '../sessions/active-runs.ts'
+import { endOfRun } from '../sessions/active-runs.ts'
 import { answer, interruptAll, stop } from '../sessions/commands.ts'
 import type { Engine } from '../sessions/engine.ts'
 import { EXIT, exitStatusOf } from './exit-status.ts'
@@ -31,11 +31,10 @@ export async function attend(
     if (update.sessionId === session.id) output.show(update.events)
   })
 
-  async function runToItsEnd(): Promise<RunEnd | undefined> {
-    const running = activeRuns(engine).get(session.id)
+  async function runToItsEnd(): Promise<RunEnd> {
     if (interrupted.aborted) void interruptAll(engine, 'stop')
-    const end = await running?.finished
-    if (end?.reason !== 'approval' || !hasTerminal()) return end
+    const end = await endOfRun(engine, session.id)
+    if (end.reason !== 'approval' || !hasTerminal()) return end
 
     output.pause()
     const { askPerson } = await import('./ask.ts')
@@ -55,10 +54,9 @@ export async function attend(
     if (error instanceof UserError) return { reason: 'error', message: error.message }
     throw error
   })
-  output.finish(end ?? { reason: 'completed' })
-  if (end && end.reason !== 'completed')
-    remark('bold', `Resume with: ${resumeCommand(session, end)}`)
-  return end ? exitStatusOf(end) : EXIT.completed
+  output.finish(end)
+  if (end.reason !== 'completed') remark('bold', `Resume with: ${resumeCommand(session, end)}`)
+  return exitStatusOf(end)
 }
 
 function resumeCommand({ id }: Session, end: RunEnd): string {

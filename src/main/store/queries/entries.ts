@@ -5,6 +5,7 @@ import { withoutRewound } from '../../../shared/rewinds.ts'
 import type { Session } from '../../../shared/session.ts'
 import { activeCompaction } from '../../agent/boundaries.ts'
 import { indexEntry } from '../search/indexing.ts'
+import { MAX_FAILURES } from '../../agent/compaction.ts'
 import { type Db, fromJson, sql } from '../sql.ts'
 import { readSession } from './sessions.ts'
 
@@ -84,12 +85,20 @@ export function landmarks(db: Db, sessionId: string): Entry[] {
 
 /**
  * What a run needs, without rewound entries: every landmark, the current prompt, and all that no
- * compaction has replaced. So a long session costs no more to continue than its window holds.
+ * compaction has replaced. So a long session costs no more to continue than a few windows hold.
  */
 function loadHistory(db: Db, sessionId: string): readonly Entry[] {
   const marks = landmarks(db, sessionId)
-  const keepFrom = activeCompaction(withoutRewound(marks))?.keepFrom ?? 0
-  const from = Math.min(keepFrom, readSession(db, sessionId).session.tally.promptAt)
+  const standing = withoutRewound(marks)
+  const compactions = standing.filter(
+    (mark) => mark.kind === 'boundary' && mark.change.type === 'compaction',
+  )
+  const from = Math.min(
+    activeCompaction(standing)?.keepFrom ?? 0,
+    // Their outcomes tell whether compacting again is of any use.
+    compactions.slice(-MAX_FAILURES)[0]?.position ?? 0,
+    readSession(db, sessionId).session.tally.promptAt,
+  )
   const earlier = marks.filter((mark) => mark.position < from)
   return withoutRewound([...earlier, ...entriesFrom(db, sessionId, from)])
 }
