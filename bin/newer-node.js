@@ -1,4 +1,4 @@
-// Finds a Node of version 22 or later from an older one. It has to run there, so it is not built.
+// Finds a Node that is new enough from one that is not. It has to run there, so it is not built.
 import { spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs'
@@ -6,8 +6,7 @@ import { createRequire } from 'node:module'
 import { constants, homedir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-
-export const INSTALL_NODE = `Reprise needs Node 22 or later, and this is ${process.version}: install it from https://nodejs.org.`
+import { INSTALL_NODE } from './node-version.js'
 
 const cacheFolder = join(
   process.env.XDG_CACHE_HOME || join(homedir(), '.cache'),

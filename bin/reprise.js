@@ -1,8 +1,9 @@
 #!/usr/bin/env node
 import module from 'node:module'
+import { nodeIsTooOld } from './node-version.js'
 
 // The version comes first: on an older Node, loading SQLite ends in a segmentation fault.
-if (Number.parseInt(process.versions.node, 10) < 22) {
+if (nodeIsTooOld) {
   const { runOnNewerNode } = await import('./newer-node.js')
   await runOnNewerNode(new URL(import.meta.url), process.argv.slice(2))
 } else {

@@ -2,10 +2,11 @@
 // and builds.
 import { spawnSync } from 'node:child_process'
 import { rmSync, symlinkSync } from 'node:fs'
-import { condaNode, INSTALL_NODE, linkedNode } from '../bin/newer-node.js'
+import { condaNode, linkedNode } from '../bin/newer-node.js'
+import { INSTALL_NODE, nodeIsTooOld } from '../bin/node-version.js'
 
 let node = process.execPath
-if (Number.parseInt(process.versions.node, 10) < 22) {
+if (nodeIsTooOld) {
   const newer = process.platform === 'win32' ? null : condaNode()
   if (newer) {
     // npm puts this folder first on the PATH of every script.

@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process'
 import { existsSync } from 'node:fs'
 import { createRequire } from 'node:module'
-import { INSTALL_NODE } from '../bin/newer-node.js'
+import { INSTALL_NODE, nodeIsTooOld } from '../bin/node-version.js'
 
 function run(command) {
   const { status } = spawnSync(command, { stdio: 'inherit', shell: true })
@@ -24,7 +24,7 @@ function obstacleToWindows() {
   }
 }
 
-if (Number.parseInt(process.versions.node, 10) < 22) {
+if (nodeIsTooOld) {
   console.error(INSTALL_NODE)
   process.exit(1)
 }

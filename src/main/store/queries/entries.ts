@@ -96,7 +96,7 @@ function loadHistory(db: Db, sessionId: string): readonly Entry[] {
   const from = Math.min(
     activeCompaction(standing)?.keepFrom ?? 0,
     // Their outcomes tell whether compacting again is of any use.
-    compactions.slice(-MAX_FAILURES)[0]?.position ?? 0,
+    compactions.at(-MAX_FAILURES)?.position ?? 0,
     readSession(db, sessionId).session.tally.promptAt,
   )
   const earlier = marks.filter((mark) => mark.position < from)
