@@ -46,7 +46,8 @@ export function callLineOf({ name, input }: Call['use']): CallLine {
   const main = fields.find(([key, value]) => typeof value === 'string' && key === (field ?? key))
   const argument =
     typeof input === 'string' ? fieldOfFragment(input, field ?? '') : String(main?.[1] ?? '')
-  const line = oneLine(argument, MAX_ARGUMENT)
+  const title = name === 'present_plan' ? /[^#\s].*/.exec(argument)?.[0] : undefined
+  const line = oneLine(title ?? argument, MAX_ARGUMENT)
   const abridged = typeof input === 'string' || fields.length > (main ? 1 : 0) || line !== argument
   return { verb, argument, line, abridged }
 }

@@ -47,7 +47,8 @@ export function CallView({
   call,
   ...folding
 }: { sessionId: string; call: Call } & Folding) {
-  const { use, result, startedAt } = call
+  const { use, result, startedAt, answer } = call
+  const said = answer?.type === 'reply' ? answer.text : answer?.type === 'deny' && answer.reason
   const needsPerson = useTranscript(
     sessionId,
     ({ session: { state } }) => !result && 'callId' in state && state.callId === use.id,
@@ -77,7 +78,9 @@ export function CallView({
           <>
             {result?.details?.diff && <Changes diff={result.details.diff} />}
             {running && <Elapsed since={startedAt} />}
-            {result?.durationMs !== undefined && <span>{formatDuration(result.durationMs)}</span>}
+            {result?.durationMs !== undefined && (
+              <span>{formatDuration(result.durationMs || 1)}</span>
+            )}
             <span className={styles.status} data-tone={tone}>
               {tone === 'busy' && <Spinner />}
               {tone === 'done' && <Check aria-hidden />}
@@ -90,6 +93,11 @@ export function CallView({
       >
         <CallDetails call={call} description={description} output={output} />
       </Fold>
+      {!folding.open && said && (
+        <Indented>
+          <p className={styles.said}>You said: {said}</p>
+        </Indented>
+      )}
       {!folding.open && latest.trim() && (
         <Indented>
           <pre className={styles.latest}>

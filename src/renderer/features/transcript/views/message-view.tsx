@@ -16,18 +16,24 @@ const LONG = 2000
 
 export function MessageView({ message, ...folding }: { message: UserMessage } & Folding) {
   const { origin, content, parts, source } = message
-  if (origin === 'nudge') {
-    return (
-      <Line icon={Zap}>
-        <Badge>Automatic</Badge> {textOf(content)}
-      </Line>
+  if (origin === 'nudge' || origin === 'context') {
+    const text = textOf(content)
+    const [opening, ...more] = text.split('\n')
+    const nudge = (
+      <>
+        <Badge>Automatic</Badge> {opening}
+      </>
     )
-  }
-  if (origin === 'context') {
+    if (origin === 'nudge' && more.length === 0) return <Line icon={Zap}>{nudge}</Line>
+    const head =
+      origin === 'nudge'
+        ? { icon: Zap, label: nudge }
+        : { icon: BookOpen, label: source?.label ?? 'Context' }
+
     return (
-      <Fold {...folding} icon={BookOpen} label={source?.label ?? 'Context'}>
+      <Fold {...folding} {...head}>
         <Scroller code>
-          <LongText text={textOf(content)} />
+          <LongText text={text} />
         </Scroller>
       </Fold>
     )

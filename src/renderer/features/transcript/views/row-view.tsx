@@ -1,5 +1,5 @@
 import { CirclePause } from 'lucide-react'
-import { memo, type ReactNode } from 'react'
+import { memo, useRef, type ReactNode } from 'react'
 import type { Row } from '../rows/row.ts'
 import { CallView } from './call-view.tsx'
 import { BoundaryView, NoticeView, RewoundView } from './event-views.tsx'
@@ -18,20 +18,31 @@ interface RowProps {
   setOpen: (key: string, open: boolean) => void
 }
 
-export const RowView = memo(({ sessionId, row, open, marked, setOpen }: RowProps) => (
-  <div
-    className={styles.row}
-    data-row={row.key}
-    data-type={row.type === 'message' ? row.entry.origin : row.type}
-    data-rewound={row.rewound}
-    data-marked={marked || undefined}
-  >
-    {contentOf(sessionId, row, { open, onToggle: () => setOpen(row.key, !open) })}
-    {!row.rewound && menuOf(sessionId, row)}
-  </div>
-))
+export const RowView = memo(({ sessionId, row, open, marked, setOpen }: RowProps) => {
+  const element = useRef<HTMLDivElement>(null)
+  const folding = {
+    open,
+    onToggle() {
+      setOpen(row.key, !open)
+      if (!open) requestAnimationFrame(() => element.current?.scrollIntoView({ block: 'nearest' }))
+    },
+  }
+  return (
+    <div
+      ref={element}
+      className={styles.row}
+      data-row={row.key}
+      data-type={row.type === 'message' ? row.entry.origin : row.type}
+      data-rewound={row.rewound}
+      data-marked={marked || undefined}
+    >
+      <Content sessionId={sessionId} row={row} folding={folding} />
+      {!row.rewound && menuOf(sessionId, row)}
+    </div>
+  )
+})
 
-function contentOf(sessionId: string, row: Row, folding: Folding): ReactNode {
+function Content({ sessionId, row, folding }: { sessionId: string; row: Row; folding: Folding }) {
   switch (row.type) {
     case 'message':
       return <MessageView message={row.entry} {...folding} />
