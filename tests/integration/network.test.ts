@@ -1,4 +1,6 @@
 import { X509Certificate } from 'node:crypto'
+import { once } from 'node:events'
+import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
 import { fetchFor } from '../../src/main/system/network.ts'
@@ -49,6 +51,20 @@ test('NO_PROXY bypasses the proxy, and the extra authority still counts', async 
   const env = { NO_PROXY: 'example.invalid, 127.0.0.1' }
   expect((await askAt(proxy.secureUrl, env, { proxy: proxy.url, caFile })).text).toBe('Done.')
   expect(proxy.seen).toEqual([])
+})
+
+test.each(['http', 'https'])('a proxy that wants a password is named, for %s', async (scheme) => {
+  const proxy = createServer((_request, response) => response.writeHead(407).end())
+  proxy.on('connect', (_request, socket) => socket.end('HTTP/1.1 407 Sign in\r\n\r\n'))
+  await once(proxy.listen(0, '127.0.0.1'), 'listening')
+  onTestFinished(() => void proxy.close())
+  const env = {
+    ANTHROPIC_BASE_URL: `${scheme}://${PROXIED_HOST}`,
+    HTTP_PROXY: `127.0.0.1:${proxy.address().port}`,
+  }
+  const { error } = await ask(providerFor(env))
+  expect(error.fault.kind).toBe('invalid')
+  expect(error.message).toMatch(/proxy refused.*password/)
 })
 
 test('certificate checks stay on', async () => {

@@ -1,3 +1,5 @@
+import { once } from 'node:events'
+import { createServer } from 'node:http'
 import { describe, expect, test, vi, onTestFinished } from 'vitest'
 import { checkEndpoint } from '../../src/main/providers/check-endpoint.ts'
 import { CATALOGUE } from '../../src/main/providers/catalogue.ts'
@@ -122,6 +124,15 @@ describe('models', () => {
     expect(providerFor(server.env).describe('big').contextWindow).toBe(4000)
     const told = providerFor(server.env, { settings: { contextWindow: 999 } })
     expect(told.describe('big').contextWindow).toBe(999)
+  })
+
+  test("llama.cpp's list names the window in its own way", async () => {
+    const list = { models: [{ name: 'smol' }], data: [{ id: 'smol', meta: { n_ctx: 8192 } }, 7] }
+    const server = createServer((_request, response) => response.end(JSON.stringify(list)))
+    await once(server.listen(0, '127.0.0.1'), 'listening')
+    onTestFinished(() => void server.close())
+    const provider = providerFor({}, local(`http://127.0.0.1:${server.address().port}`))
+    expect(await provider.listModels()).toMatchObject([{ id: 'smol', contextWindow: 8192 }])
   })
 
   test('without a list, the configured or the built-in ones stand in', async () => {

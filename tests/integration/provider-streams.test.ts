@@ -145,8 +145,17 @@ describe('faults', () => {
     ['a long prompt', httpError(400, tooLong), { kind: 'too_long', contextWindow: 1000 }],
     [
       "llama.cpp's long prompt",
-      json(400, { error: { message: 'exceeds the available context size', n_ctx: 4096 } }),
-      { kind: 'too_long', contextWindow: 4096 },
+      json(400, {
+        error: {
+          code: 400,
+          message:
+            'request (23923 tokens) exceeds the available context size (8192 tokens), try increasing it',
+          type: 'exceed_context_size_error',
+          n_prompt_tokens: 23923,
+          n_ctx: 8192,
+        },
+      }),
+      { kind: 'too_long', contextWindow: 8192 },
     ],
     [
       "OpenRouter's long prompt",

@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest'
 import { printedText, testCli } from '../support/cli.ts'
 
-const { ANTHROPIC_BASE_URL, ANTHROPIC_API_KEY, REPRISE_MODEL } = process.env
+const { ANTHROPIC_BASE_URL, ANTHROPIC_API_KEY } = process.env
 if (!ANTHROPIC_BASE_URL && !ANTHROPIC_API_KEY) {
   throw new Error('Set ANTHROPIC_BASE_URL or ANTHROPIC_API_KEY, or use scripts/live/with-llama.ts.')
 }
@@ -11,8 +11,9 @@ const LONG_PROMPT = 'Without using any tool, tell a story of 300 words about a l
 /** A small model may go in circles or run on for ever. Being paused for that is a proper end. */
 const PROPER_ENDS = ['completed', 'loop', 'max_turns']
 
-const liveCli = () =>
-  testCli({ env: { ANTHROPIC_BASE_URL, ANTHROPIC_API_KEY, REPRISE_MODEL, REPRISE_MAX_TURNS: '3' } })
+const PASSED_ON = /^(ANTHROPIC_(BASE_URL|API_KEY)|REPRISE_MODEL|\w+_PROXY)$/i
+const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => PASSED_ON.test(name)))
+const liveCli = () => testCli({ env: { ...env, REPRISE_MAX_TURNS: '3' } })
 
 const storedText = ({ messages }) =>
   messages

@@ -165,12 +165,16 @@ function connectionFault(error: unknown, endpoint: Endpoint): ModelFault {
     const message = `The certificate of ${host} is not trusted (${detail}): if a proxy signed it, name its authority's file in NODE_EXTRA_CA_CERTS or the "caFile" setting.`
     return new ModelFault(message, { kind: 'invalid' })
   }
+  if (/proxy.*\(40[37]\)/i.test(detail)) {
+    const message = `The proxy refused the way to ${host} (${detail}): put its user name and password in its address, or list the host in NO_PROXY.`
+    return new ModelFault(message, { kind: 'invalid' })
+  }
   if (['ECONNRESET', 'EPIPE', 'UND_ERR_SOCKET', 'UND_ERR_BODY_TIMEOUT'].includes(code)) {
     return new ModelFault(`The connection to ${host} was lost (${detail}).`, { kind: 'transient' })
   }
   const cure = endpoint.isAnthropic
     ? 'check the network and the proxy'
-    : `check that the server is running, and ${endpoint.addressSource}`
+    : `check that the server is running, ${endpoint.addressSource} and any proxy`
   return new ModelFault(`Cannot reach ${host} (${detail}): ${cure}.`, { kind: 'unreachable' })
 }
 

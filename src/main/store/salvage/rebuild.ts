@@ -34,9 +34,12 @@ export async function rebuild(path: string, migrations: readonly string[]): Prom
   const target = new Database(draft)
   try {
     target.exec('PRAGMA journal_mode = MEMORY; PRAGMA foreign_keys = OFF; BEGIN')
-    const { backupAt, mended } = fill(target, path, migrations)
+    const { backupAt, mended, isWhole } = fill(target, path, migrations)
     rebuildSearchIndex(target)
-    saveDamageReport(target, reportOf(found ? keptAs : null, backupAt, mended))
+    saveDamageReport(
+      target,
+      reportOf(found ? keptAs : null, outcomeOf(mended, isWhole, backupAt), mended),
+    )
     target.exec('COMMIT')
   } catch (error) {
     for (const suffix of ['', '-wal'])
@@ -87,7 +90,11 @@ function fill(target: Db, path: string, migrations: readonly string[]) {
 
   for (const migration of migrations.slice(version)) target.exec(migration)
   target.pragma(`user_version = ${migrations.length}`)
-  return { backupAt, mended: mendSessions(target, unread, dirname(path)) }
+  return {
+    backupAt,
+    isWhole: unread.size === 0,
+    mended: mendSessions(target, unread, dirname(path)),
+  }
 }
 
 /** Null where not even the schema can be read. */
@@ -106,15 +113,18 @@ function openSource(path: string, latestVersion: number): Source | null {
   return null
 }
 
-function reportOf(keptAs: string | null, backupAt: number | undefined, mended: Mended): string {
-  const { sessions, messages, incomplete } = mended
+function outcomeOf({ sessions, messages }: Mended, isWhole: boolean, backupAt?: number): string {
   const counts = `${plural(sessions, 'session')} with ${plural(messages, 'message')}`
-  const when = backupAt === undefined ? null : new Date(backupAt).toLocaleString()
+  if (isWhole) return `Restored ${counts}: all of its data could still be read.`
+  if (backupAt === undefined) return `Salvaged ${counts}; there was no backup for the rest.`
+  const when = new Date(backupAt).toLocaleString()
+  return `Restored ${counts}, with the help of the backup of ${when}; later changes may be missing.`
+}
+
+function reportOf(keptAs: string | null, outcome: string, { incomplete }: Mended): string {
   return [
     keptAs ? 'The database was damaged.' : 'The database was missing or empty.',
-    when
-      ? `Restored ${counts}, from what could be read of it and the backup of ${when}; later changes may be missing.`
-      : `Salvaged ${counts} from it.`,
+    outcome,
     incomplete > 0 &&
       `${plural(incomplete, 'session')} lost messages, and the transcript says where.`,
     keptAs && `The damaged file is kept as ${keptAs}.`,
