@@ -6,6 +6,8 @@ const INTERRUPTIONS = {
   quit: 'Interrupted when Reprise quit.',
   crash: 'Interrupted when Reprise ended unexpectedly.',
   sleep: 'Interrupted when the computer went to sleep.',
+  rewind:
+    'The conversation now ends in the middle of a task. Let the agent go on, or say what to do instead.',
 }
 
 export type InterruptionCause = keyof typeof INTERRUPTIONS

@@ -1,4 +1,4 @@
-import { existsSync, rmSync } from 'node:fs'
+import { existsSync, readdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { folderStatus } from '../../src/main/sessions/files/checkout.ts'
@@ -12,7 +12,7 @@ import {
 import { editMessage, previewRewind, rewind } from '../../src/main/sessions/files/rewind.ts'
 import { compare } from '../../src/main/workspaces/checkpoints/compare.ts'
 import { cover } from '../../src/main/sessions/files/checkpoints.ts'
-import { answer } from '../../src/main/sessions/commands.ts'
+import { answer, resumeAll } from '../../src/main/sessions/commands.ts'
 import { sessionControls, testSession } from '../support/engine.ts'
 import { tempFolder } from '../support/folders.ts'
 import { git, initRepository, readTree, writeFiles } from '../support/git.ts'
@@ -90,7 +90,8 @@ describe('a rewind', () => {
     const { engine, id, folder, server, session, resume, tidying } = await afterTwoPrompts()
     await rewind(engine, id, tidying, { scope: 'conversation' })
     expect(readTree(folder)).toEqual({ a: 'one\n', c: 'new\n' })
-    expect((await session()).state).toMatchObject({ status: 'paused', reason: 'interrupted' })
+    await resumeAll(engine)
+    expect((await session()).state).toMatchObject({ status: 'paused', cause: 'rewind' })
     await resume()
     expect(server.turns.at(-1).lastText).toMatch(
       /Tidy up[^]*changed since this point in the conversation: "b", "c"/,
@@ -243,6 +244,35 @@ describe('a review', () => {
     await expect(revertChange(engine, id, 'run', review.files[2], null)).rejects.toThrow(
       'has changed',
     )
+  })
+
+  test('starts afresh when the checkpoints were deleted', async () => {
+    const { engine, id, home, folder, say } = await afterTwoPrompts()
+    await listChanges(engine, id, 'session')
+    const [store] = readdirSync(join(home, 'checkpoints'))
+    for (const name of ['HEAD', 'objects'])
+      rmSync(join(home, 'checkpoints', store, name), { recursive: true })
+    await say('Again')
+    expect(summary(await listChanges(engine, id, 'session'))).toEqual([])
+    writeFiles(folder, { d: '' })
+    expect(summary(await listChanges(engine, id, 'session'))).toEqual(['added d'])
+  })
+
+  test('reverts a hunk during a run, and tells the agent before its next step', async () => {
+    const held = gate()
+    const rig = await testSession(
+      [bash('echo new > f'), [held, call('read_file', { path: 'f' })], 'Done.'],
+      { files: { f: 'old\n' } },
+    )
+    await rig.start('Go')
+    await held.reached
+    const [file] = (await listChanges(rig.engine, rig.id, 'run')).files
+    await revertChange(rig.engine, rig.id, 'run', file, 0)
+    held.release()
+    await rig.settled()
+    const { results, lastText } = rig.server.turns.at(-1)
+    expect(results[0].text).toContain('old')
+    expect(lastText).toContain('The user reverted the hunk')
   })
 
   test('reverts a hunk while a call waits, and tells the agent after its result', async () => {

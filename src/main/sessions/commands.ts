@@ -104,6 +104,8 @@ export async function resumeAll(engine: Engine, except?: InterruptionCause): Pro
       !archived &&
       state.status === 'paused' &&
       state.reason === 'interrupted' &&
+      // Going on after a rewind may redo the very step that was taken back.
+      state.cause !== 'rewind' &&
       state.cause !== except,
   )
   const outcomes = await Promise.allSettled(interrupted.map(({ id }) => resume(engine, id)))

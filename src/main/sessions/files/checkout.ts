@@ -106,10 +106,12 @@ async function checkoutStatus(
 }
 
 async function countCheckpointed(engine: Engine, session: Session): Promise<number> {
-  const checkpoints = await checkpointsOf(engine, session)
+  if (!(await engine.store.hasCheckpointFrom(session.id, session.folder, 0))) return 0
+  const covered = await cover(engine, session)
+  const checkpoints = await checkpointsOf(engine, session.id, covered)
   const [first, last] = [checkpoints[0], checkpoints.at(-1)]
-  if (!first || !last || first.tree === last.tree) return 0
-  return (await compare((await cover(engine, session)).shadow, first.tree, last.tree)).length
+  if (!first || !last) return 0
+  return (await compare(covered.shadow, first.tree, last.tree)).length
 }
 
 export async function commitFiles(

@@ -6,6 +6,7 @@ import type { Checkpoint } from '../../store/queries/checkpoints.ts'
 import { childEnvironment, withoutKeys } from '../../system/child-environment.ts'
 import { pathsChangedIn } from '../../workspaces/checkpoints/compare.ts'
 import { type CoveredFolder, coverFolder, TooLarge } from '../../workspaces/checkpoints/coverage.ts'
+import { storedTrees } from '../../workspaces/checkpoints/shadow.ts'
 import { snapshot } from '../../workspaces/checkpoints/snapshot.ts'
 import type { RawPath } from '../../workspaces/git/paths.ts'
 import { GitMissing } from '../../workspaces/git/run.ts'
@@ -53,11 +54,25 @@ export async function currentTree(engine: Engine, covered: CoveredFolder): Promi
 /** Those of the session's present folder: one from a removed worktree must never reach the user's checkout. */
 export async function checkpointsOf(
   engine: Engine,
-  { id, folder }: Session,
+  sessionId: string,
+  { shadow, folder }: CoveredFolder,
 ): Promise<Checkpoint[]> {
-  return (await engine.store.listCheckpoints(id)).filter(
+  const own = (await engine.store.listCheckpoints(sessionId)).filter(
     (checkpoint) => checkpoint.folder === folder,
   )
+  const stored = await storedTrees(
+    shadow,
+    own.map(({ tree }) => tree),
+  )
+  return own.filter(({ tree }) => stored.has(tree))
+}
+
+/** A session that has not begun its work has nothing to compare, and its folder is not scanned. */
+export async function isUntouched(
+  engine: Engine,
+  { id, folder, tally }: Session,
+): Promise<boolean> {
+  return tally.promptAt === 0 && !(await engine.store.hasCheckpointFrom(id, folder, 0))
 }
 
 /** The checkpoint that shows the files as they were just before an entry, or the nearest there is. */

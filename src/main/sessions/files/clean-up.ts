@@ -6,7 +6,12 @@ import { messageOf } from '../../../shared/errors.ts'
 import type { Session } from '../../../shared/session.ts'
 import { isInside } from '../../system/is-inside.ts'
 import { pruneShadow } from '../../workspaces/checkpoints/prune.ts'
-import { indexFolder, openShadow, shadowPath } from '../../workspaces/checkpoints/shadow.ts'
+import {
+  indexFolder,
+  openShadow,
+  removeShadow,
+  shadowPath,
+} from '../../workspaces/checkpoints/shadow.ts'
 import { lookAt, removeAll } from '../../workspaces/files.ts'
 import { removeWorktree, workAtRisk } from '../../workspaces/git/worktree.ts'
 import type { Engine } from '../engine.ts'
@@ -52,7 +57,7 @@ export async function cleanUpAfter(engine: Engine, session: Session): Promise<vo
   }
   // Space that is not freed now is freed with the workspace's next deleted session.
   fileWork(engine)
-    .inTurn(session.id, () => freeCheckpoints(engine, session.workspace))
+    .inTurn(session.id, () => freeCheckpoints(engine, session))
     .catch(() => {})
 }
 
@@ -70,7 +75,7 @@ async function releaseWorktree(
     : null
 }
 
-async function freeCheckpoints(engine: Engine, workspace: string): Promise<void> {
+async function freeCheckpoints(engine: Engine, { workspace, title }: Session): Promise<void> {
   const { inTurn, signal } = fileWork(engine)
   const path = shadowPath(engine.home, workspace)
   await inTurn(path, async () => {
@@ -78,7 +83,9 @@ async function freeCheckpoints(engine: Engine, workspace: string): Promise<void>
     const inUse = (await engine.store.listSessions()).some(
       (session) => session.workspace === workspace,
     )
-    if (!inUse) return removeAll(path)
+    if (!inUse) return removeShadow(path)
+    const neverBegan = title === ''
+    if (neverBegan) return
     const shadow = await openShadow(path, await loginEnvironment(engine))
     await pruneShadow(shadow, await engine.store.treesInWorkspace(workspace), { signal })
   })

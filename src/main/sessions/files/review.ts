@@ -28,6 +28,7 @@ import {
   cover,
   currentTree,
   editedOutside,
+  isUntouched,
 } from './checkpoints.ts'
 import { announceFiles, fileWork } from './file-work.ts'
 import { carryOutRestore } from './restores.ts'
@@ -40,14 +41,14 @@ interface ShownFile {
 
 /** From the start of the session or of its last prompt, to the files as they are now. */
 async function changesOf(engine: Engine, session: Session, scope: ReviewScope) {
-  const checkpoints = await checkpointsOf(engine, session)
+  if (await isUntouched(engine, session)) return null
+  const covered = await cover(engine, session)
+  const checkpoints = await checkpointsOf(engine, session.id, covered)
   const from =
     scope === 'run'
       ? checkpointBefore(checkpoints, { kind: 'user', position: session.tally.promptAt })
       : checkpoints[0]
-  if (!from && session.tally.promptAt === 0) return null
   // Also without a checkpoint, since this throws the reason why there is none.
-  const covered = await cover(engine, session)
   const now = await currentTree(engine, covered)
   if (!from) return null
   const all = await compareInDetail(covered.shadow, from.tree, now)

@@ -45,7 +45,7 @@ interface FilePlan {
 
 async function planFiles(engine: Engine, session: Session, point: RewindPoint): Promise<FilePlan> {
   const covered = await cover(engine, session)
-  const checkpoints = await checkpointsOf(engine, session)
+  const checkpoints = await checkpointsOf(engine, session.id, covered)
   const from =
     'position' in point
       ? checkpointBefore(checkpoints, await messageAt(engine, session.id, point.position))

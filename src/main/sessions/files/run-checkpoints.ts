@@ -6,11 +6,12 @@ import { isModelReply, noticesOf } from '../../agent/history.ts'
 import type { Checkpoint } from '../../store/queries/checkpoints.ts'
 import { untilAborted } from '../../system/until-aborted.ts'
 import type { CoveredFolder } from '../../workspaces/checkpoints/coverage.ts'
-import type { Run } from '../run.ts'
+import { announce, type Run } from '../run.ts'
 import { announceFiles, fileWork } from './file-work.ts'
 
 /** Starting git takes milliseconds from this thread, so the request gets a head start. */
 const HEAD_START_MS = 300
+const SLOW_MS = 1000
 const MAX_WAIT_MS = 60_000
 
 export function createRunCheckpoints(run: Run) {
@@ -49,12 +50,16 @@ export function createRunCheckpoints(run: Run) {
     takeForMessage()
     const position = run.history.findLast(isModelReply)?.position ?? 0
     const patience = AbortSignal.timeout(MAX_WAIT_MS)
+    const slow = setTimeout(() => announce(run, 'Taking a checkpoint').catch(run.abort), SLOW_MS)
     try {
       await untilAborted(take('step', position), AbortSignal.any([run.signal, patience]))
     } catch (error) {
       run.signal.throwIfAborted()
+      covered = undefined
       overdue = patience.aborted
       await warnOnce(run, overdue ? new UserError('It took over a minute.') : error)
+    } finally {
+      clearTimeout(slow)
     }
   }
 

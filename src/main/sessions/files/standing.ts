@@ -2,18 +2,11 @@
 
 import { type Entry, isFromPerson } from '../../../shared/entries.ts'
 import { UserError } from '../../../shared/errors.ts'
-import type { RunEnd } from '../../../shared/session-state.ts'
+import { interruption } from '../../../shared/session-state.ts'
 import { type History, startsPrompt } from '../../agent/history.ts'
 import { contextTokens } from '../../agent/tokens.ts'
 import type { Change } from '../../store/queries/changes.ts'
 import type { Engine } from '../engine.ts'
-
-const MIDWAY: RunEnd = {
-  reason: 'interrupted',
-  cause: 'stop',
-  message:
-    'The conversation ends here, in the middle of a task. Let the agent go on, or say what to do instead.',
-}
 
 /** An entry before which no call is waiting for its result. */
 export async function messageAt(
@@ -34,7 +27,7 @@ export function standingAfter(history: History): Pick<Change, 'transition' | 'ta
   )
   const finished = !last || (last.kind === 'assistant' && !last.partial)
   return {
-    transition: { type: 'cut', end: finished ? { reason: 'completed' } : MIDWAY },
+    transition: { type: 'cut', end: finished ? { reason: 'completed' } : interruption('rewind') },
     tally: {
       promptAt: history.findLast(startsPrompt)?.position ?? 0,
       promptTurns: 0,

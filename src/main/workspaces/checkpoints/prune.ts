@@ -1,6 +1,6 @@
 import { readdir, rename, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { type Shadow, withScratch } from './shadow.ts'
+import { type Shadow, storedTrees, withScratch } from './shadow.ts'
 import { borrow } from './snapshot.ts'
 
 /**
@@ -12,7 +12,7 @@ export async function pruneShadow(
   trees: readonly string[],
   { grace = '1.hour.ago', signal }: { grace?: string; signal?: AbortSignal } = {},
 ): Promise<void> {
-  const kept = new Set([...trees, ...(await indexedTrees(shadow))])
+  const kept = await storedTrees(shadow, [...trees, ...(await indexedTrees(shadow))])
   await withScratch(shadow, async (scratch) => {
     const refs = [...kept].toSorted().map((tree) => `${tree} refs/checkpoints/${tree}\n`)
     await writeFile(join(scratch, 'refs'), refs.join(''))

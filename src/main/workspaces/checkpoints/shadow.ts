@@ -56,8 +56,26 @@ export function shadowGit(
 }
 
 export async function openShadow(path: string, env: NodeJS.ProcessEnv): Promise<Shadow> {
-  if (!(await lookAt(join(path, 'HEAD')))) await create(path, env)
+  const present = await lookAt(path)
+  if (!(await lookAt(join(path, 'HEAD')))) {
+    if (present) await removeShadow(path)
+    await create(path, env)
+  }
   return { path, env, git: shadowGit({ path, env }) }
+}
+
+/** Renamed first, so that a process that is killed meanwhile leaves no half of a store in use. */
+export async function removeShadow(path: string): Promise<void> {
+  const aside = `${path}.${randomUUID()}`
+  await rename(path, aside)
+  await removeAll(aside)
+}
+
+/** Those of `trees` that the store has: the person may have deleted it to free space. */
+export async function storedTrees(shadow: Shadow, trees: readonly string[]): Promise<Set<string>> {
+  const input = [...new Set(trees)].map((tree) => `${tree}\n`).join('')
+  const { text } = await shadow.git(['cat-file', '--batch-check=%(objectname)'], { input })
+  return new Set(text.split('\n').filter((line) => line && !line.endsWith(' missing')))
 }
 
 /** Built aside and renamed into place, so that no process ever sees half a store. */

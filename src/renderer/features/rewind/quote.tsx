@@ -1,4 +1,5 @@
 import { isToolUse, textOf } from '../../../shared/blocks.ts'
+import { describeCall } from '../../../shared/describe-call.ts'
 import type { Entry } from '../../../shared/entries.ts'
 import { oneLine } from '../../../shared/text.ts'
 import styles from './rewind.module.css'
@@ -7,7 +8,7 @@ import styles from './rewind.module.css'
 export function Quote({ entry }: { entry: Entry }) {
   const blocks =
     entry.kind === 'user' ? entry.content : entry.kind === 'assistant' ? entry.blocks : []
-  const calls = [...blocks].filter(isToolUse).map((call) => call.name)
+  const calls = [...blocks].filter(isToolUse).map(describeCall)
   const text = oneLine(textOf(blocks) || calls.join(', '), 140)
   return text && <blockquote className={styles.quote}>{text}</blockquote>
 }

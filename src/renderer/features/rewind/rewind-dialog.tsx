@@ -49,7 +49,7 @@ export default function RewindDialog({
       }
       description={
         entry
-          ? 'Nothing is deleted, and you can undo the rewind.'
+          ? 'No message is lost, and you can undo the rewind.'
           : 'Go back to how things were just before it.'
       }
       onClose={onClose}

@@ -14,7 +14,10 @@ export const canResume = (session: Session): boolean => needOf(session) === 'pau
 
 /** What Resume all takes up. */
 export const isInterrupted = ({ state, archived }: Session): boolean =>
-  !archived && state.status === 'paused' && state.reason === 'interrupted'
+  !archived &&
+  state.status === 'paused' &&
+  state.reason === 'interrupted' &&
+  state.cause !== 'rewind'
 
 const PAUSES: Record<Pause['reason'], string> = {
   interrupted: 'Interrupted',
@@ -38,7 +41,7 @@ export function activityOf({ state, activity }: Session): string {
     case 'stopping':
       return 'Stopping'
     case 'paused':
-      return PAUSES[state.reason]
+      return 'cause' in state && state.cause === 'rewind' ? 'Paused midway' : PAUSES[state.reason]
   }
 }
 

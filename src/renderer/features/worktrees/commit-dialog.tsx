@@ -6,7 +6,7 @@ import { useAction } from '../../ipc/use-action.ts'
 import { useSession } from '../../stores/sessions.ts'
 import { Button } from '../../ui/button.tsx'
 import { Dialog } from '../../ui/dialog.tsx'
-import { TextArea } from '../../ui/fields.tsx'
+import { Field, TextArea } from '../../ui/fields.tsx'
 import { isKey } from '../../ui/keys.ts'
 import { Callout } from '../../ui/status.tsx'
 import { toast } from '../../ui/toast.tsx'
@@ -111,13 +111,17 @@ function CommitForm({
     >
       {checkout.total > 0 && (
         <>
-          <TextArea
-            className={styles.message}
-            aria-label="Commit description"
-            value={message}
-            onChange={(event) => setTyped(event.target.value)}
-            onKeyDown={(event) => isKey(event, 'Mod+Enter') && ready && action.run()}
-          />
+          <Field label="Describe the commit">
+            {(field) => (
+              <TextArea
+                {...field}
+                className={styles.message}
+                value={message}
+                onChange={(event) => setTyped(event.target.value)}
+                onKeyDown={(event) => isKey(event, 'Mod+Enter') && ready && action.run()}
+              />
+            )}
+          </Field>
           <FileList label="Files to commit" files={checkout.uncommitted} total={checkout.total}>
             {({ path, status }) => (
               <label>

@@ -59,6 +59,7 @@ export function FolderHeader({ sessionId }: { sessionId: string }) {
           variant="ghost"
           size="small"
           className={styles.count}
+          title={inGit && changes > 0 ? 'Uncommitted files' : undefined}
           onClick={() => openInspector('changes')}
         >
           {changes > 0 ? plural(changes, 'change') : `${ahead} to merge`}
