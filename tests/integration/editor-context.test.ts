@@ -4,10 +4,11 @@ import { expect, onTestFinished, test } from 'vitest'
 import { updateSession } from '../../src/main/sessions/catalogue.ts'
 import { editorStatus } from '../../src/main/sessions/context-view.ts'
 import { compact } from '../../src/main/sessions/history-edits.ts'
+import { testCli } from '../support/cli.ts'
 import { startCompanion } from '../support/companion.ts'
 import { testSession } from '../support/engine.ts'
 import { tempFolder } from '../support/folders.ts'
-import { call, gate } from '../support/stand-in.ts'
+import { call, gate, standIn } from '../support/vitest-stand-in.ts'
 
 const file = (path, rest) => ({ path, timestamp: 1, ...rest })
 const active = (path, line, selectedText) =>
@@ -148,4 +149,22 @@ test('nothing is shared without ideMode, or once the session turns it off', asyn
   await updateSession(engine, id, { options: { shareEditor: false } })
   expect(await told()).toBeUndefined()
   expect(editor.requests()).toBe(0)
+})
+
+test('each command waits for the editor, and goes on from what the last one said', async () => {
+  const [server, temp] = [await standIn(() => 'Done.'), tempFolder()]
+  const { folder, reprise } = testCli({
+    env: { ...server.env, TMPDIR: temp, TEMP: temp, REPRISE_IDE_MODE: 'true' },
+  })
+  const editor = await startCompanion({
+    temp,
+    workspacePath: folder,
+    openFiles: [active('/a.ts', 1)],
+  })
+  onTestFinished(editor.close)
+  expect((await reprise('run', 'one')).status).toBe(0)
+  await editor.show([active('/a.ts', 2)])
+  expect((await reprise('resume', '--last', 'two')).status).toBe(0)
+  expect(server.turns[0].lastText).toContain('Active file: /a.ts')
+  expect(server.turns[1].lastText).toMatch(/<editor>\nCursor: line 2, character 1\n<\/editor>$/)
 })

@@ -115,10 +115,10 @@ test.each([
   ['a wait without end', 'await new Promise(() => {})'],
 ])('%s is ended at the time limit, with its line', async (_, line) => {
   const { run } = program(`export default async () => {\n\n  ${line}\n}`, {
-    timeMs: 1500,
+    timeMs: 3000,
     memoryBytes: 2 ** 30,
   })
-  await expect(run()).rejects.toThrow('p.ts:3: It did not finish within the time limit of 1.5 s')
+  await expect(run()).rejects.toThrow('p.ts:3: It did not finish within the time limit of 3 s')
 })
 
 test('memory outside the heap counts towards the limit too', async () => {

@@ -48,7 +48,12 @@ describe('loading', () => {
     ['"modle": "x"', '"modle" is not a setting. Did you mean "model"?'],
     ['"Debug": false', '"debug" is set twice'],
     ['"model" "x"', 'a colon is missing'],
-    ["'model': 'x'", 'keys and text need straight double quotes'],
+    ["'model': 'x'", 'this is not JSON (keys and text need straight double quotes'],
+    [
+      '"maxTurns": many',
+      'this is not JSON (keys and text need straight double quotes, and numbers digits only), in "maxTurns"',
+    ],
+    ['"caFile": "C:\\certs"', 'a backslash must be written twice, in "caFile"'],
   ])('%s is reported with its line', (line, message) => {
     const read = () => load(`{\r\n  "debug": true,\r\n  ${line}\r\n}`)
     expect(read).toThrow(UserError)

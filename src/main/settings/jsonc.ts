@@ -1,6 +1,12 @@
 /** Reads a JSON file that a person wrote, and names the key and line of whatever is wrong in it. */
 
-import { parseTree, printParseErrorCode, type Node, type ParseError } from 'jsonc-parser'
+import {
+  getLocation,
+  parseTree,
+  printParseErrorCode,
+  type Node,
+  type ParseError,
+} from 'jsonc-parser'
 import * as z from 'zod'
 import { UserError } from '../../shared/errors.ts'
 import { oneLine } from '../../shared/text.ts'
@@ -22,7 +28,8 @@ const SYNTAX_FAULTS: Record<string, string> = {
   EndOfFileExpected: 'there is text after the closing }',
   UnexpectedEndOfString: 'a closing quote is missing',
   UnexpectedEndOfComment: 'a comment is not closed',
-  InvalidSymbol: 'keys and text need straight double quotes, and numbers no unit',
+  InvalidSymbol:
+    'this is not JSON (keys and text need straight double quotes, and numbers digits only)',
   InvalidEscapeCharacter: 'a backslash must be written twice',
 }
 
@@ -66,7 +73,9 @@ function syntaxTree(reading: Reading): Node | undefined {
   const [first] = errors
   if (!first) return root
   const fault = SYNTAX_FAULTS[printParseErrorCode(first.error)] ?? 'this is not valid JSON'
-  throw new UserError(`${placeOf(reading, first)}: ${fault}.`)
+  const { path, isAtPropertyKey } = getLocation(reading.text, first.offset)
+  const inValue = path.length > 0 && !isAtPropertyKey ? `, in "${oneLine(keyOf(path), 80)}"` : ''
+  throw new UserError(`${placeOf(reading, first)}: ${fault}${inValue}.`)
 }
 
 function valueOf(reading: Reading, node: Node, expected: z.core.$ZodType, path: Path): unknown {
