@@ -9,10 +9,9 @@ import { appendEntry } from '../../src/main/store/queries/entries.ts'
 import { addSpending } from '../../src/main/store/queries/spending.ts'
 import { openStore } from '../../src/main/store/store.ts'
 
-const MESSAGES = Number(process.argv[2] ?? 500_000)
 const PER_SESSION = 100
 const COMMON = 'the of and to in function test file return error 配置文件 检查配置的内容'.split(' ')
-const QUERIES = [
+export const QUERIES = [
   'the',
   'function',
   'the of and',
@@ -42,8 +41,8 @@ const reply = (text, model = 'model-0') => ({
   costUsd: 0.01,
 })
 
-function fill(db) {
-  const sessions = MESSAGES / PER_SESSION
+function fill(db, messages) {
+  const sessions = messages / PER_SESSION
   for (let index = 0; index < sessions; index++) {
     const workspace = `/workspace-${index % 20}`
     const session = {
@@ -52,6 +51,9 @@ function fill(db) {
       title: prose(5),
       state: { status: 'idle' },
       tally: EMPTY_TALLY,
+      options: { model: 'model-0', provider: null, approve: 'ask', limits: {}, program: null },
+      folder: workspace,
+      pinned: [],
       updatedAt: index,
     }
     operations.addWorkspace(db, { path: workspace, name: workspace })
@@ -78,35 +80,48 @@ async function time(work, rounds = 7) {
   return { firstMs: round(times[0]), medianMs: round(times.sort((a, b) => a - b)[rounds >> 1]) }
 }
 
-const home = mkdtempSync(join(tmpdir(), 'reprise-bench-'))
-try {
-  const db = openDatabase(home)
-  db.transaction(fill)(db)
+/** Gives the megabytes of the database and of its index. */
+export async function storeHistory(home, messages) {
+  const { db, close } = await openDatabase(home)
+  db.transaction(fill)(db, messages)
   const { bytes } = db.prepare('SELECT sum(length(block)) AS bytes FROM search_data').get()
-  db.close()
-  console.log(`Database ${statSync(databasePath(home)).size >> 20} MB, index ${bytes >> 20} MB`)
+  await close()
+  return { databaseMb: statSync(databasePath(home)).size >> 20, indexMb: bytes >> 20 }
+}
 
-  const store = await openStore(home, 'worker')
-  await store.search({ text: '' })
-  const table = {}
-  for (const text of QUERIES) table[text] = await time(() => store.search({ text }))
-  table['the, in one workspace'] = await time(() =>
-    store.search({ text: 'the', workspace: '/workspace-3' }),
-  )
-  table['cost of a year'] = await time(() => store.spendingSince(''))
+async function timeOthers(store) {
   const commit = (entry) => time(() => store.commit('s0', { entries: [entry] }), 101)
-  table['commit, indexed'] = await commit(reply(prose(200)))
-  table['commit, not indexed'] = await commit({
-    ...reply(''),
-    blocks: [{ type: 'thinking', thinking: prose(200) }],
-  })
-  table['commit, 2 MB result'] = await commit({
-    kind: 'tool_result',
-    callId: 'c',
-    content: [{ type: 'text', text: prose(350_000) }],
-  })
-  console.table(table)
-  await store.close()
-} finally {
-  rmSync(home, { recursive: true })
+  const thought = { ...reply(''), blocks: [{ type: 'thinking', thinking: prose(200) }] }
+  return {
+    'cost of a year': await time(() => store.spendingSince('')),
+    'commit, indexed': await commit(reply(prose(200))),
+    'commit, not indexed': await commit(thought),
+  }
+}
+
+/** `slowest` is the median milliseconds to the first page, for the slowest of the queries. */
+export async function measureSearch(messages = 500_000) {
+  const home = mkdtempSync(join(tmpdir(), 'reprise-bench-'))
+  try {
+    const size = await storeHistory(home, messages)
+    const store = await openStore(home, 'worker')
+    await store.search({ text: '' })
+    const searches = {}
+    for (const text of QUERIES) searches[text] = await time(() => store.search({ text }))
+    searches['the, in one workspace'] = await time(() =>
+      store.search({ text: 'the', workspace: '/workspace-3' }),
+    )
+    const times = { ...searches, ...(await timeOthers(store)) }
+    await store.close()
+    const slowest = Math.max(...Object.values(searches).map(({ medianMs }) => medianMs))
+    return { slowest, size, times }
+  } finally {
+    rmSync(home, { recursive: true })
+  }
+}
+
+if (process.argv[1] === import.meta.filename) {
+  const { size, times } = await measureSearch(Number(process.argv[2] ?? 500_000))
+  console.log(size)
+  console.table(times)
 }

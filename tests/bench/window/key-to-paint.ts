@@ -2,10 +2,10 @@ import { sessionInSidebar, storeLongSession } from '../../support/long-session.t
 import { text } from '../../support/stand-in.ts'
 import { percentile, withRig, wordsOfReply } from './rig.ts'
 
-const SENTENCE = 'and then please look at the failing test once more '
+export const SENTENCE = 'and then please look at the failing test once more '
 
 /** In the page: the time from each key press until the frame after it has been drawn. */
-function recordKeys(box) {
+export function recordKeys(box) {
   const delays = (window.delays = [])
   box.addEventListener('keydown', async ({ timeStamp }) => {
     await new Promise(requestAnimationFrame)
