@@ -24,7 +24,7 @@ export interface Clip {
   error: string | null
 }
 
-export interface DraftContents {
+interface DraftContents {
   /** Grows with every change to the parts or the clips. */
   revision: number
   parts: DraftPart[]

@@ -65,14 +65,14 @@ export interface Reply {
 }
 
 /** The person's answer to a call's question. */
-export interface Decision {
+interface Decision {
   kind: 'decision'
   callId: string
   answer: Answer
 }
 
 /** Committed before a tool runs. Without a result after it, the call's outcome is unknown. */
-export interface ToolStarted {
+interface ToolStarted {
   kind: 'tool_started'
   callId: string
 }

@@ -63,7 +63,7 @@ function applyEvent(transcript: Transcript, event: SessionEvent): Transcript {
 }
 
 /** Drops the live state that an entry takes the place of. */
-export function settle(live: Live, entry: Entry): Live {
+function settle(live: Live, entry: Entry): Live {
   if (entry.id === live.reply?.id) return { ...live, reply: null }
   if (entry.kind !== 'tool_result' || !Object.hasOwn(live.output, entry.callId)) return live
   const { [entry.callId]: _settled, ...output } = live.output

@@ -15,8 +15,7 @@ import { sealReply } from '../agent/replies.ts'
 import { storedPath } from '../media/files.ts'
 import type { Engine } from './engine.ts'
 
-export const EXPORT_FORMATS = ['json', 'markdown'] as const
-export type ExportFormat = (typeof EXPORT_FORMATS)[number]
+export type ExportFormat = 'json' | 'markdown'
 
 /** The whole conversation, compacted parts and a reply that is still streaming included. */
 export async function exportSession(

@@ -23,7 +23,7 @@ import * as transcripts from './queries/transcripts.ts'
 import * as workspaces from './queries/workspaces.ts'
 import * as worktrees from './queries/worktrees.ts'
 
-export const reads = {
+const reads = {
   ...checkpoints.reads,
   ...damageReport.reads,
   ...clips.reads,

@@ -11,10 +11,10 @@ export interface Checkpoint {
   tree: string
 }
 
-export type NewCheckpoint = Omit<Checkpoint, 'id'>
+type NewCheckpoint = Omit<Checkpoint, 'id'>
 
 /** A rewind or revert that is stored before its first file is touched, and removed after its last. */
-export interface PendingRestore {
+interface PendingRestore {
   folder: string
   from: string
   changes: Change[]

@@ -3,7 +3,7 @@ import { dirname } from 'node:path'
 import { codeOf, UserError } from '../../../shared/errors.ts'
 import { oneLine, tail } from '../../../shared/text.ts'
 
-export interface GitOptions {
+interface GitOptions {
   input?: Buffer | string
   env?: NodeJS.ProcessEnv
   /** Exit codes beside 0 that are an answer rather than a failure. */

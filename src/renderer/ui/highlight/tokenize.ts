@@ -3,7 +3,7 @@ import { createJavaScriptRegexEngine } from 'shiki/engine/javascript'
 import { findGrammar } from './grammars.ts'
 
 /** A run of one colour; no colour is the text's own. */
-export type Span = [text: string, color?: string]
+type Span = [text: string, color?: string]
 export type Line = Span[]
 
 export interface Passage {

@@ -1,0 +1,49 @@
+// The baseline: the SDK alone, printing a stream. Given the file of a request body, it goes on from
+// that body as an agent would, with four synced commits and a file read between requests.
+import { readFileSync } from 'node:fs'
+import Anthropic from '@anthropic-ai/sdk'
+
+const client = new Anthropic()
+
+async function request(body) {
+  const content = []
+  for await (const { content_block: block, delta } of await client.messages.create({
+    ...body,
+    stream: true,
+  })) {
+    if (block) content.push({ ...block, json: '' })
+    if (delta?.text) process.stdout.write(`${JSON.stringify({ type: 'text', text: delta.text })}\n`)
+    if (delta?.partial_json) content.at(-1).json += delta.partial_json
+  }
+  return content
+}
+
+async function work(body, databasePath) {
+  const { default: Database } = await import('better-sqlite3')
+  const db = new Database(databasePath)
+  db.exec(
+    'PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; CREATE TABLE IF NOT EXISTS log (body)',
+  )
+  const insert = db.prepare('INSERT INTO log VALUES (?)')
+  for (;;) {
+    const call = (await request(body)).find(({ type }) => type === 'tool_use')
+    if (!call) return
+    const use = { type: 'tool_use', id: call.id, name: call.name, input: JSON.parse(call.json) }
+    const result = {
+      type: 'tool_result',
+      tool_use_id: call.id,
+      content: readFileSync(use.input.path, 'utf8'),
+    }
+    for (const row of [use, use, call.id, result]) insert.run(JSON.stringify(row))
+    body.messages.push({ role: 'assistant', content: [use] }, { role: 'user', content: [result] })
+  }
+}
+
+const [bodyPath, databasePath] = process.argv.slice(2)
+if (bodyPath) await work(JSON.parse(readFileSync(bodyPath, 'utf8')), databasePath)
+else
+  await request({
+    model: 'claude-sonnet-5-6',
+    max_tokens: 64_000,
+    messages: [{ role: 'user', content: 'Go' }],
+  })

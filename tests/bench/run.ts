@@ -1,0 +1,156 @@
+// npm run bench -- [--small] [name...]: prints each figure beside its baseline from the same run.
+import { cpus, totalmem } from 'node:os'
+import { parseArgs } from 'node:util'
+import { measureIdle, measureLaunch, measureStreams } from './app.ts'
+import { measureCheckpoint } from './checkpoint.ts'
+import { measureGrowth, measureReply, measureSteps } from './command-line.ts'
+import { measureSearch } from './search.ts'
+import { measureDeltaToPaint } from './window/delta-to-paint.ts'
+import { measureKeyToPaint } from './window/key-to-paint.ts'
+import { measureSwitchMemory, measureTurnMemory } from './window/memory.ts'
+import { measureOpenSession } from './window/open-session.ts'
+import { measureTypingWhileSearching } from './window/typing-while-searching.ts'
+
+const { values, positionals } = parseArgs({
+  options: { small: { type: 'boolean' } },
+  allowPositionals: true,
+})
+const size = (full, small) => (values.small ? small : full)
+
+const shown = (value) => (value === undefined ? '' : value.toFixed(Math.abs(value) < 10 ? 2 : 0))
+
+function report(work, figure, baseline, result, target, met) {
+  if (!Number.isFinite(figure)) throw new Error(`"${work}" gave no figure.`)
+  console.log(
+    `| ${[work, shown(figure), shown(baseline), result, target, target && (met ? 'met' : 'MISSED')].join(' | ')} |`,
+  )
+}
+
+const times = (work, figure, baseline, limit) =>
+  report(
+    work,
+    figure,
+    baseline,
+    `${shown(figure / baseline)}x`,
+    `${limit}x`,
+    figure / baseline <= limit,
+  )
+const more = (work, figure, baseline, limit) =>
+  report(
+    work,
+    figure,
+    baseline,
+    `${shown(figure - baseline)} more`,
+    `${limit} more`,
+    figure - baseline <= limit,
+  )
+const under = (work, figure, baseline, limit) =>
+  report(work, figure, baseline, '', `under ${limit}`, figure < limit)
+const plain = (work, figure, baseline) => report(work, figure, baseline, '', '')
+
+const BENCHMARKS = {
+  async reply() {
+    const rounds = size(7, 1)
+    const long = await measureReply(size(200_000, 20_000), rounds)
+    const tenth = await measureReply(size(20_000, 2000), rounds)
+    const tiny = await measureReply(2, size(15, 1))
+    times('Long reply: CPU ms', long.ours.cpuMs, long.bare.cpuMs, 1.5)
+    times('Long reply: peak MB', long.ours.peakMb, long.bare.peakMb, 1.5)
+    times(
+      'Long reply against a tenth of it, start-up aside: CPU ms',
+      long.ours.cpuMs - tiny.ours.cpuMs,
+      tenth.ours.cpuMs - tiny.ours.cpuMs,
+      12,
+    )
+    times('Launch to the first request: ms', tiny.ours.launchMs, tiny.bare.launchMs, 1.3)
+  },
+  async steps() {
+    const last = size(500, 75)
+    const { early, late, repeated } = await measureSteps(last, size(3, 1))
+    more('Between requests at step 10: ms', early.ours.ms, early.bare.ms, 3)
+    more(`Between requests at step ${last}: ms`, late.ours.ms, late.bare.ms, 3)
+    plain('Request bytes that repeat the request before: %', repeated * 100)
+  },
+  async growth() {
+    const { figure, baseline } = await measureGrowth(size(20, 2))
+    plain('Database bytes for each byte of text, later against earlier', figure, baseline)
+  },
+  async paint() {
+    under(
+      'Delta to paint: p95 ms',
+      (await measureDeltaToPaint(size(1500, 50))).figure,
+      undefined,
+      50,
+    )
+  },
+  async typing() {
+    const { figure, baseline } = await measureKeyToPaint(size(5000, 40), size(200, 10))
+    under('Key to paint in a long session: p95 ms', figure, baseline, 50)
+    times('The same, against an empty session', figure, baseline, 1.5)
+  },
+  async open() {
+    const { figure, baseline, memory } = await measureOpenSession(size(50_000, 200))
+    times('Open a long session: ms', figure, baseline, 1.5)
+    times('Open a long session: renderer MB', memory.figure, memory.baseline, 1.5)
+  },
+  async launch() {
+    const { stored, nothing, empty } = await measureLaunch(size(1000, 10), size(500, 8), size(7, 1))
+    times('Launch with much stored, against nothing stored: ms', stored.ms, nothing.ms, 1.2)
+    times('The same, against an empty window', stored.ms, empty.ms, 2)
+  },
+  async streams() {
+    const seconds = size(20, 1)
+    const [many, one] = [
+      await measureStreams(size(50, 3), seconds),
+      await measureStreams(1, seconds),
+    ]
+    under('Many streams: replies that lost anything', many.incomplete, one.incomplete, 1)
+    under("Many streams: p99 of main's delay, ms", many.delayMs, one.delayMs, 20)
+    under('Many streams: Stop, ms', many.stopMs, one.stopMs, 100)
+  },
+  async search() {
+    const { slowest } = await measureSearch(size(500_000, 1000))
+    under('Search, the slowest query: ms', slowest, undefined, 100)
+    const { figure, baseline } = await measureTypingWhileSearching(
+      size(500_000, 1000),
+      size(200, 10),
+    )
+    under('Key to paint while searching, against no search: p95 ms', figure, baseline, 50)
+  },
+  async checkpoint() {
+    const { figure, baseline } = await measureCheckpoint(size(50_000, 200))
+    times('Checkpoint, against git status: ms', figure, baseline, 3)
+  },
+  async idle() {
+    const { ours, empty } = await measureIdle(size(60, 1))
+    under('Idle: % of a core', ours.percent, empty.percent, 1)
+    times('Idle: MB', ours.megabytes, empty.megabytes, 1.5)
+  },
+  async memory() {
+    const [turns, switches] = [
+      await measureTurnMemory(size(1000, 40)),
+      await measureSwitchMemory(size(200, 5)),
+    ]
+    plain('Renderer MB after all turns, against a fifth of them', turns.figure, turns.baseline)
+    plain(
+      'Renderer MB after all switches, against a fifth of them',
+      switches.figure,
+      switches.baseline,
+    )
+  },
+}
+
+const unknown = positionals.find((name) => !Object.hasOwn(BENCHMARKS, name))
+if (unknown)
+  throw new Error(
+    `There is no benchmark "${unknown}": choose from ${Object.keys(BENCHMARKS).join(', ')}.`,
+  )
+
+console.log(
+  `${cpus().length} x ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GB, Node ${process.version}`,
+)
+if (values.small)
+  console.log('At this size the figures mean nothing: it only shows that the benchmarks run.')
+console.log('\n| Work | Figure | Baseline | Result | Target | |\n|---|---|---|---|---|---|')
+for (const name of positionals.length > 0 ? positionals : Object.keys(BENCHMARKS))
+  await BENCHMARKS[name]()
