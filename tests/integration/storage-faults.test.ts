@@ -14,10 +14,10 @@ import { call, gate, think } from '../support/vitest-stand-in.ts'
 const PAGE = 4096
 const PROMPTS = ['first', 'second', 'third']
 
-/** Each prompt gets a call that leaves a line in a file, and then words that fill a page or two. */
+/** Each prompt gets a call that leaves a line in a file, and then words that fill most of a page. */
 const working = (request, index) =>
   request.results.length > 0
-    ? `Reply ${index}: ${Array.from({ length: 900 }, (_, n) => (n * 7919 + index) % 9973).join(' ')}`
+    ? `Reply ${index}: ${Array.from({ length: 600 }, (_, n) => (n * 7919 + index) % 9973).join(' ')}`
     : [think('Hm.'), call('bash', { command: `echo ${index} >> effects` })]
 
 async function usedHome() {
@@ -37,8 +37,13 @@ const removeBackups = (home) => fs.rmSync(join(home, 'backups'), { recursive: tr
 const keptFiles = (home) => fs.readdirSync(home).filter((name) => name.includes('damaged'))
 const cutTail = (path, bytes) => fs.truncateSync(path, fs.statSync(path).size - bytes)
 
-function overwrite(path, at, length, byte = 0xab) {
-  fs.writeFileSync(path, fs.readFileSync(path).fill(byte, at, at + length))
+function overwrite(path, at, length) {
+  fs.writeFileSync(path, fs.readFileSync(path).fill(0xab, at, at + length))
+}
+
+function zeroOut(path, text) {
+  const zeroed = fs.readFileSync(path, 'latin1').replaceAll(text, '\0'.repeat(text.length))
+  fs.writeFileSync(path, zeroed, 'latin1')
 }
 
 function query(path, source) {
@@ -57,10 +62,7 @@ describe('a damaged database', () => {
     ['its last page cut off', (path) => cutTail(path, PAGE)],
     ['a few bytes cut off', (path) => cutTail(path, 100)],
     ['most of it cut off', (path) => fs.truncateSync(path, 3 * PAGE)],
-    [
-      'a few bytes of a message zeroed',
-      (path) => overwrite(path, fs.readFileSync(path).lastIndexOf('Reply 3:'), 5, 0),
-    ],
+    ['a few bytes of a message zeroed', (path) => zeroOut(path, 'Reply 3:')],
     ['its header overwritten', (path) => overwrite(path, 0, 100)],
     ['a page of messages overwritten', (path) => spoilPage(path, pagesOf(path, 'entries')[1])],
     ['the list of sessions overwritten', (path) => spoilPage(path, pagesOf(path, 'sessions')[0])],
@@ -126,7 +128,9 @@ describe('a damaged database', () => {
       expect(report).toMatch(/Salvaged 1 session .* 1 session lost messages/)
       const left = await entries()
       expect(left.filter(({ source }) => source?.name === 'salvage')).not.toEqual([])
-      expect(left.length).toBeGreaterThan(used.stored.length / 2)
+      const [onThatPage] = query(used.path, `SELECT ncell FROM dbstat WHERE pageno = ${page}`)
+      const missing = used.stored.filter(({ id }) => !left.some((entry) => entry.id === id))
+      expect(missing).toHaveLength(onThatPage)
       expect(await say('go on')).toEqual({ status: 'idle' })
       await engine.close()
     }

@@ -46,21 +46,21 @@ export function copyTable(source: Db, target: Db, table: Table): boolean {
 function* readRows(source: Db, { name, wr }: Table, list: string): Generator<Row | null> {
   const select = wr
     ? `SELECT ${list} FROM "${name}" WHERE ? IS NOT NULL`
-    : `SELECT rowid AS _place, ${list} FROM "${name}" WHERE rowid > ? ORDER BY rowid`
-  let [after, probes] = [0, 0]
+    : `SELECT rowid AS _place, ${list} FROM "${name}" WHERE rowid >= ? ORDER BY rowid`
+  let [from, probes] = [0, 0]
   let statement: Statement<[number], Row> | undefined
   do {
     try {
       statement ??= source.prepare(select)
-      for (const row of statement.iterate(after)) {
-        after = Math.max(after, Number(row._place ?? 0))
+      for (const row of statement.iterate(from)) {
+        from = Math.max(from, Number(row._place ?? 0) + 1)
         probes = 0
         yield row
       }
       return
     } catch {
       yield null
-      after += 1 + Math.floor(probes++ / PROBES_A_STRIDE)
+      from += 1 + Math.floor(probes++ / PROBES_A_STRIDE)
     }
   } while (statement && !wr && probes < MAX_PROBES)
 }
