@@ -26,6 +26,8 @@ export const LIMITS = { fileBytes: 10 * MB, newFiles: 200_000, newBytes: 1024 * 
 
 /** From this many files on, one pack is much faster to write than a file for each object. */
 const PACK_FROM = 200
+/** Git compares each object with all the others in the pack that it is writing. */
+const FILES_PER_PACK = 5000
 
 interface Job extends CoveredFolder {
   git: Git
@@ -99,9 +101,9 @@ async function record(job: Job, fresh: boolean): Promise<string> {
       .filter((file) => file.kind === 'left_out')
       .map(({ path, stamp }) => ({ path, mode: LEFT_OUT_MODE, id: stamp })),
   ])
-  if (stored.length > 0) {
+  for (let start = 0; start < stored.length; start += FILES_PER_PACK) {
     const git = stored.length < PACK_FROM ? job.git : job.packingGit
-    const input = asInput(stored.map((file) => file.path))
+    const input = asInput(stored.slice(start, start + FILES_PER_PACK).map((file) => file.path))
     await git(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], { input })
   }
   if (!fresh && [...changed, ...gone].some(isIgnoreFile)) await dropIgnored(job)

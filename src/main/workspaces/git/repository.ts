@@ -3,6 +3,7 @@
 import { devNull } from 'node:os'
 import { resolve } from 'node:path'
 import type { ChangedFile, ChangeStatus } from '../../../shared/changes.ts'
+import { UserError } from '../../../shared/errors.ts'
 import { fieldsOf, shownPath } from './paths.ts'
 import { type Git, GitFailure, gitIn } from './run.ts'
 
@@ -63,6 +64,12 @@ export async function findRepository(
       '--git-common-dir',
       '--show-prefix',
     ])
+    // An older git echoes the option, and would also ignore the settings that turn helpers off.
+    if (text.startsWith('--path-format')) {
+      throw new UserError(
+        'This git is too old. Install 2.31 or later to get checkpoints and worktrees.',
+      )
+    }
     const [root = '', commonDir = '', prefix = ''] = text.split('\n')
     return { root: resolve(root), commonDir: resolve(commonDir), prefix }
   } catch (error) {
