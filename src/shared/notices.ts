@@ -32,6 +32,8 @@ export type Notice =
       status: CompactionStatus
       tokensBefore: number
       tokensAfter: number
+      /** Of `tokensAfter`, the recent messages that were kept. */
+      tokensRecent?: number
       message?: string
     }
   | { type: 'model_switched'; from: string; to: string; cause: 'fallback' | 'user' }

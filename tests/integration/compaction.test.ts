@@ -7,7 +7,7 @@ import { stop } from '../../src/main/sessions/commands.ts'
 import { nextRequest } from '../../src/main/sessions/context-view.ts'
 import { compact, editSummary, undoCompaction } from '../../src/main/sessions/history-edits.ts'
 import { testSession } from '../support/engine.ts'
-import { call, gate, httpError, think } from '../support/vitest-stand-in.ts'
+import { call, gate, httpError, think, usage } from '../support/vitest-stand-in.ts'
 
 const WINDOW = 16_000
 const SUMMARY = 'Goal: finish the task.'
@@ -186,4 +186,35 @@ test('the oldest of many images become placeholders, in batches, and all stay st
   expect(sent(server.turns.at(-1))).toContain('[Image left out: 0.png]')
   expect((await entries()).filter(({ kind }) => kind === 'boundary')).toHaveLength(1)
   expect(count(JSON.stringify(await entries()))).toBe(60)
+})
+
+test('compaction goes on for as long as only the last step keeps the context above the threshold', async () => {
+  const session = await testSession(readUpTo(6), {
+    files: { ...filesOf(6, 1100), f0: 'A short first step.' },
+    settings: { contextWindow: WINDOW, compactionThreshold: 0.2 },
+    server: { contextWindow: WINDOW },
+  })
+  expect(await session.say('Go')).toEqual({ status: 'idle' })
+  const above = (await session.notices('chat_compressed')).filter(
+    ({ status, tokensAfter }) => status === 'compressed' && tokensAfter > WINDOW * 0.2,
+  )
+  expect(above.length).toBeGreaterThan(3)
+})
+
+test("compactions that leave the server's own count above the threshold are not repeated", async () => {
+  const heavy = usage({ input_tokens: WINDOW * 0.9 })
+  const session = await testSession((_, index) => [readUpTo(12)(_, index), heavy].flat(), {
+    files: filesOf(12, 100),
+    settings: { contextWindow: WINDOW },
+  })
+  expect(await session.say('Go')).toEqual({ status: 'idle' })
+  expect(await statuses(session)).toHaveLength(3)
+})
+
+test('a summary that is shorter counts as that, however few tokens the server reports', async () => {
+  const few = usage({ input_tokens: 1, output_tokens: 1 })
+  const session = await testSession((_, index) => [prose(index, 100), few])
+  for (const text of ['First wish', 'Second wish']) await session.say(text)
+  await compact(session.engine, session.id).then(session.settled)
+  expect(await statuses(session)).toEqual(['compressed'])
 })

@@ -3,8 +3,9 @@
 import { textBlock, type UserBlock } from '../../shared/blocks.ts'
 import type { BoundaryChange, Entry } from '../../shared/entries.ts'
 import type { CompactionStatus } from '../../shared/notices.ts'
+import { promptTokens } from '../../shared/usage.ts'
 import { activeCompaction, boundary, stillSent, withBoundary } from './boundaries.ts'
-import { type History, isModelReply, noticesOf, since, startsPrompt } from './history.ts'
+import { type History, isModelReply, since, startsPrompt } from './history.ts'
 import { asPlainText } from './plain-text.ts'
 import { contextTokens, entryTokens, estimateTokens } from './tokens.ts'
 
@@ -26,14 +27,33 @@ export interface CompactionPlan {
   transcript: string
 }
 
+/** Context is not: its sources say it again, word for word, after the summary. */
+const isSummarised = (entry: Entry) => entry.kind !== 'user' || entry.origin !== 'context'
+
+const tokensOf = (entries: History) =>
+  entries.reduce((tokens, entry) => tokens + entryTokens(entry), 0)
+
 const isAttempt = (entry: Entry) =>
   entry.kind === 'notice' && entry.notice.type === 'chat_compressed'
 
-/** The latest attempts that all left the context above `limit`, whatever their status. */
+/**
+ * The latest attempts that all left the context above `limit`, whatever their status. The recent
+ * part does not count against one, since the next can summarise it.
+ */
 export function failuresInARow(history: History, limit: number): number {
-  const attempts = noticesOf(history, 'chat_compressed')
-  const helped = attempts.findLastIndex(({ tokensAfter }) => tokensAfter <= limit)
-  return attempts.length - 1 - helped
+  let failures = 0
+  // What the server counted in the next request outranks an estimate that was too low.
+  let reported = 0
+  for (const entry of history.toReversed()) {
+    if (isModelReply(entry)) reported = promptTokens(entry.usage)
+    if (entry.kind !== 'notice' || entry.notice.type !== 'chat_compressed') continue
+    const { status, tokensAfter, tokensRecent = 0 } = entry.notice
+    const left = status === 'compressed' ? Math.max(tokensAfter, reported) : tokensAfter
+    if (left - tokensRecent <= limit) break
+    failures++
+    reported = 0
+  }
+  return failures
 }
 
 export function compactionDue(history: History, limit: number): boolean {
@@ -52,9 +72,8 @@ export function planCompaction(
   const sent = stillSent(history)
   const keepFrom = cutPosition(sent, window)
   const older = sent.filter((entry) => entry.position < keepFrom)
-  // Context is left out: its sources say it again, word for word, after the summary.
   const transcript = older
-    .filter((entry) => entry.kind !== 'user' || entry.origin !== 'context')
+    .filter(isSummarised)
     .map((entry) => asPlainText(entry, SUMMARISED_TOOL_CHARS))
     .filter(Boolean)
     .join('\n\n')
@@ -89,8 +108,7 @@ function keptBlocks(entry: Entry): UserBlock[] {
 
 /** A cut falls just before a reply or a prompt, so never between a call and its result. */
 function cutPosition(sent: History, window: number): number {
-  const total = sent.reduce((tokens, entry) => tokens + entryTokens(entry), 0)
-  const budget = Math.min(window * RECENT_SHARE.ofWindow, total * RECENT_SHARE.ofHistory)
+  const budget = Math.min(window * RECENT_SHARE.ofWindow, tokensOf(sent) * RECENT_SHARE.ofHistory)
   const firstReply = sent.find(isModelReply)?.position ?? 0
   const end = (sent.at(-1)?.position ?? 0) + 1
   let cut = end
@@ -109,18 +127,18 @@ export function judgeSummary(
   history: History,
   change: Extract<BoundaryChange, { type: 'compaction' }>,
   tokensBefore: number,
-): { status: CompactionStatus; tokensAfter: number } {
+): { status: CompactionStatus; tokensAfter: number; tokensRecent?: number } {
   if (change.summary.trim() === '') return { status: 'failed_empty', tokensAfter: tokensBefore }
   // Where the estimate runs higher than the server's count, it does so before and after alike.
   const scale = Math.min(1, tokensBefore / estimateTokens(history))
-  const tokensAfter = Math.round(
+  const tokensAfter = Math.floor(
     (estimateTokens(withBoundary(history, boundary(change, ''))) +
       returningTokens(history, change.keepFrom)) *
       scale,
   )
-  return tokensAfter < tokensBefore
-    ? { status: 'compressed', tokensAfter }
-    : { status: 'failed_larger', tokensAfter: tokensBefore }
+  if (tokensAfter >= tokensBefore) return { status: 'failed_larger', tokensAfter: tokensBefore }
+  const recent = history.filter((entry) => entry.position >= change.keepFrom && isSummarised(entry))
+  return { status: 'compressed', tokensAfter, tokensRecent: Math.floor(tokensOf(recent) * scale) }
 }
 
 /** Context that is cut comes straight back: the last word of each source on each subject. */
@@ -130,8 +148,5 @@ function returningTokens(history: History, keepFrom: number): number {
     if (entry.kind === 'user' && entry.source)
       latest.set(`${entry.source.name} ${entry.source.subject}`, entry)
   }
-  return [...latest.values()].reduce(
-    (tokens, entry) => tokens + (entry.position < keepFrom ? entryTokens(entry) : 0),
-    0,
-  )
+  return tokensOf([...latest.values()].filter((entry) => entry.position < keepFrom))
 }
