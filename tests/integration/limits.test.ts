@@ -62,3 +62,26 @@ test('a cost limit on a model without a price says once that it cannot be enforc
     { message: expect.stringContaining('cannot be enforced') },
   ])
 })
+
+test('a summary that uses up the budget is the last request', async () => {
+  const { say, server } = await testSession(
+    {
+      turn: () => [work(null, 0), usage({ input_tokens: 9000 })],
+      summary: [['Goal: go on.', usage({ output_tokens: 1_000_000 })]],
+    },
+    { settings: { maxSessionCostUsd: 1, contextWindow: 10_000 } },
+  )
+  expect(await say('Go')).toMatchObject({ reason: 'budget' })
+  expect(server.turns).toHaveLength(1)
+})
+
+test('under a time limit the running time is stored within a step, so that a kill keeps it', async () => {
+  const held = gate()
+  const { start, session } = await testSession([['Slow', held]], {
+    settings: { sessionTimeoutSecs: 600 },
+  })
+  await start('Go')
+  await held.reached
+  const spent = async () => (await session()).tally.runningMs
+  await expect.poll(spent, { timeout: 5000 }).toBeGreaterThan((await spent()) + 1000)
+})

@@ -18,6 +18,7 @@ import { ModelFault } from '../agent/model.ts'
 import { nextPiece, summaryQuestion } from '../agent/summaries.ts'
 import { contextTokens, describeContext } from '../agent/tokens.ts'
 import { errorHalt } from './halt.ts'
+import { enforceLimits } from './limits.ts'
 import { currentModel } from './models.ts'
 import { withRetries } from './retries.ts'
 import { announce, type Run } from './run.ts'
@@ -34,6 +35,8 @@ export async function fitWindow(run: Run): Promise<void> {
   if (!compactionDue(run.history, limit)) return
   await compactHistory(run)
   if (failuresInARow(run.history, limit) >= MAX_FAILURES) throw overflow(run, contextWindow)
+  // The summary may have spent the rest of the budget.
+  await enforceLimits(run)
 }
 
 /** What has been tried since the last reply, which `after` names. */

@@ -10,6 +10,8 @@ import { Halt } from './halt.ts'
 import type { Run } from './run.ts'
 
 const MAX_TIMER_MS = 2 ** 31 - 1
+/** The most running time that a kill can take off the count. */
+const CLOCK_SAVE_MS = 1000
 
 function limitHalt(limit: LimitName, value: number): Halt {
   const { pause, notice } = limitPause(limit, value)
@@ -36,7 +38,12 @@ export function watchDeadline(run: Run): () => void {
   if (seconds === undefined) return () => {}
   const leftMs = Math.min(Math.max(0, seconds * 1000 - tally.runningMs), MAX_TIMER_MS)
   const timer = setTimeout(() => run.abort(limitHalt('sessionTimeoutSecs', seconds)), leftMs)
-  return () => clearTimeout(timer)
+  // Each commit of entries, even of none, stores the time since the last.
+  const clock = setInterval(() => run.commit({ entries: [] }).catch(run.abort), CLOCK_SAVE_MS)
+  return () => {
+    clearTimeout(timer)
+    clearInterval(clock)
+  }
 }
 
 /** Sets one of this session's limits, in place of the setting. */

@@ -67,7 +67,7 @@ function commit(db: Db, sessionId: string, change: Change): Update {
   }
   if (change.drafts) takeSentDrafts(db, sessionId, change.drafts)
   if (change.rules) addRules(db, before.workspace, change.rules)
-  if (entries.length > 0 || change.transition || change.patch) {
+  if (entries.length > 0 || change.transition || change.patch || change.elapsedMs) {
     const session = changed(before, change, entries)
     saveSession(db, session)
     if (session.state.status !== before.state.status) {
