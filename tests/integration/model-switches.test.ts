@@ -93,3 +93,31 @@ test('debug logs requests, replies and decisions, without the key', async () => 
     expect(log).toContain(part)
   expect(log).not.toContain(STAND_IN_KEY)
 })
+
+test.for([
+  ['a model that the server lacks', { model: 'claude-nonesuch', provider: null }],
+  ['a provider that refuses the key', { model: 'small', provider: 'locked' }],
+])('a switch to %s is undone', async ([, target]) => {
+  const locked = await standIn([])
+  const { say, resume, engine, id, server } = await testSession(['First.', 'Second.'], {
+    settings: { providers: { locked: { baseUrl: locked.url } } },
+  })
+  await say('One')
+  await switchModel(engine, id, target)
+  expect(await say('Two')).toMatchObject({
+    reason: 'error',
+    message: expect.stringContaining(`stays on ${PICKED}`),
+  })
+  expect(await resume()).toEqual({ status: 'idle' })
+  expect(server.turns.at(-1)).toMatchObject({ body: { model: PICKED }, lastText: 'Two' })
+})
+
+test('a fallback that the server lacks does not take the place of the picked model', async () => {
+  const { say, resume, recover, server } = await overloaded([], {
+    fallbackModel: 'claude-nonesuch',
+  })
+  expect(await say('Go')).toMatchObject({ message: expect.stringContaining('claude-nonesuch') })
+  recover()
+  expect(await resume()).toEqual({ status: 'idle' })
+  expect(server.turns.at(-1).body.model).toBe(PICKED)
+})

@@ -1,6 +1,6 @@
 import type { Entry } from '../../shared/entries.ts'
 import type { Pause } from '../../shared/session-state.ts'
-import type { SessionOptions } from '../../shared/session.ts'
+import { DEMO, type SessionOptions } from '../../shared/session.ts'
 import type { Settings } from '../../shared/settings.ts'
 import { type History, isModelReply, since } from './history.ts'
 import type { Fault } from './model.ts'
@@ -16,6 +16,24 @@ export function fallbackFor(
   return fault.kind === 'overloaded' && fallbackModel && fallbackModel !== model
     ? fallbackModel
     : null
+}
+
+const OF_MODEL: Fault['kind'][] = ['model', 'invalid']
+const OF_PROVIDER: Fault['kind'][] = [...OF_MODEL, 'key', 'billing', 'quota', 'unreachable']
+
+/** What to go back to, where a fault shows that the target of a switch cannot be used. */
+export function beforeFailedSwitch(
+  { kind }: Fault,
+  history: History,
+  { model, provider, fallbackFrom }: Models & Pick<SessionOptions, 'provider'>,
+): Pick<SessionOptions, 'model' | 'provider'> | null {
+  const before = fallbackFrom ? { model: fallbackFrom, provider } : history.findLast(isModelReply)
+  if (before?.provider === undefined || before.provider === DEMO) return null
+  const failed =
+    before.provider === provider
+      ? before.model !== model && OF_MODEL.includes(kind)
+      : OF_PROVIDER.includes(kind)
+  return failed ? { model: before.model, provider: before.provider } : null
 }
 
 const isSwitch = (entry: Entry) => entry.kind === 'notice' && entry.notice.type === 'model_switched'

@@ -1,7 +1,7 @@
 /** Getting a reply out of a server, whatever it takes: retries, repairs, room, another model. */
 
 import { noticeEntry } from '../../shared/entries.ts'
-import { fallbackFor } from '../agent/fallback.ts'
+import { beforeFailedSwitch, fallbackFor } from '../agent/fallback.ts'
 import { type Fault, ModelFault, type ReplyEnd } from '../agent/model.ts'
 import { PLAIN_TEXT, planRepair } from '../agent/repairs.ts'
 import { buildConversation } from '../agent/transform.ts'
@@ -41,6 +41,12 @@ async function mend(run: Run, { fault, message }: ModelFault): Promise<void> {
     return makeRoom(run, fault.kind)
   }
   if (fault.kind === 'history') return repair(run, fault, message)
+
+  const before = beforeFailedSwitch(fault, run.history, run.session.options)
+  if (before) {
+    await run.commit({ patch: { options: { ...before, fallbackFrom: null } } })
+    throw errorHalt(`${message} The switch is undone, so the session stays on ${before.model}.`)
+  }
 
   const { model: from } = run.session.options
   const to = fallbackFor(fault, run.session.options, run.settings)
