@@ -97,15 +97,19 @@ test('an image whose stored file is gone does not hold the session up', async ()
   expect(repairsIn(await setUp.entries())).toEqual(['drop_images'])
 })
 
-test('where no repair helps, the session goes on from plain text', async () => {
+test.for([
+  ['Resume', ({ resume }) => resume()],
+  ['a message', ({ say }) => say('Go on')],
+])('where no repair helps, %s goes on from plain text', async ([, goOn]) => {
   const picky = (request, index) => {
     if (index === 0) return call('glob', { pattern: '*' })
     return sent(request).includes('"tool_use"')
       ? httpError(400, 'messages.1: not like this')
       : 'Done.'
   }
-  const { server, say, resume } = await testSession(picky)
+  const session = await testSession(picky)
+  const { server, say } = session
   expect(await say('Find the files')).toMatchObject({ reason: 'error', remedy: 'plain_text' })
-  expect(await resume()).toEqual(IDLE)
+  expect(await goOn(session)).toEqual(IDLE)
   expect(server.turns.at(-1).lastText).toMatch(/Find the files[^]*glob/)
 })

@@ -70,13 +70,11 @@ export async function startPrompt(
   message: OutgoingMessage,
   alongside: Pick<Change, 'drafts' | 'queue'>,
 ): Promise<void> {
-  const abandoned = session.state.status === 'paused' ? await leftovers(engine, session) : []
+  const resumedFrom = session.state.status === 'paused' ? session.state : null
+  const abandoned = resumedFrom ? await leftovers(engine, session) : []
   const { entries, patch } = promptChange(session, [message])
-  await startRun(engine, session.id, {
-    ...alongside,
-    entries: [...abandoned, ...entries],
-    patch,
-  })
+  const change = { ...alongside, entries: [...abandoned, ...entries], patch }
+  await startRun(engine, session.id, change, { resumedFrom })
 }
 
 export function resume(engine: Engine, sessionId: string): Promise<void> {
