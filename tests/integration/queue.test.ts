@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { interruptAll } from '../../src/main/sessions/active-runs.ts'
 import { send, stop } from '../../src/main/sessions/commands.ts'
 import {
   editQueued,
@@ -63,4 +64,17 @@ test('Stop does not fire the queue, and a message in it can still be sent', asyn
   await sendQueuedNow(engine, id, (await queue())[0].id)
   await settled()
   expect(said()).toEqual(['First', 'Later'])
+})
+
+test("a quit just as a queued message's run starts ends that run too", async () => {
+  const held = gate()
+  const { engine, start, settled } = await testSession([['First', held], 'Second.'])
+  await start('One')
+  await held.reached
+  await start('Two')
+  engine.onCommit(({ events }) => {
+    if (events.some(({ type }) => type === 'queue')) void interruptAll(engine, 'quit')
+  })
+  held.release()
+  expect(await settled()).toMatchObject({ reason: 'interrupted', cause: 'quit' })
 })

@@ -133,15 +133,18 @@ async function finish(
       transition: { type: 'start', runId: next.id },
     }),
   ])
+  // A quit that came during the commit could reach only the run that has just ended.
+  const { signal } = start.controller
+  if (isLeaving(signal)) next.controller.abort(signal.reason)
   return { next }
 }
 
+const isLeaving = ({ reason: halt }: AbortSignal) =>
+  halt instanceof Halt && halt.pause.reason === 'interrupted' && halt.pause.cause !== 'stop'
+
 /** Stop, a quit and a pause leave the queue alone, except for a message sent to interrupt. */
 function dueMessage(queue: QueuedMessage[], end: RunEnd, stopped: boolean, signal: AbortSignal) {
-  const halt: unknown = signal.reason
-  const leaving =
-    halt instanceof Halt && halt.pause.reason === 'interrupted' && halt.pause.cause !== 'stop'
-  if (leaving) return undefined
+  if (isLeaving(signal)) return undefined
   if (stopped) return queue.find((message) => message.delivery === 'interrupt')
   return end.reason === 'completed' && !signal.aborted ? queue[0] : undefined
 }
