@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest'
+import { stop } from '../../src/main/sessions/commands.ts'
+import { switchModel } from '../../src/main/sessions/models.ts'
 import { testSession } from '../support/engine.ts'
-import { httpError } from '../support/vitest-stand-in.ts'
+import { gate, httpError } from '../support/vitest-stand-in.ts'
 
 const EARLY = "Next I'll update the tests."
 const MODEL = '{"next_speaker":"model"}'
@@ -30,4 +32,26 @@ test('skipNextSpeakerCheck asks nobody', async () => {
   const { say, server } = await testSession([EARLY], { settings: { skipNextSpeakerCheck: true } })
   await say('Go')
   expect(server.requestsFor('next-speaker')).toEqual([])
+})
+
+test('Stop during the check is an interruption, not the end of the work', async () => {
+  const held = gate()
+  const { start, settled, engine, id } = await testSession({
+    turn: [EARLY],
+    'next-speaker': [[held, MODEL]],
+  })
+  await start('Go')
+  await held.reached
+  await stop(engine, id)
+  expect(await settled()).toMatchObject({ reason: 'interrupted' })
+})
+
+test('the first reply after a change of model is not checked, and the next one is', async () => {
+  const { say, server, engine, id } = await testSession(['Done.', EARLY, EARLY])
+  await say('One')
+  await switchModel(engine, id, { model: 'claude-opus-5-6', provider: null })
+  await say('Two')
+  expect(server.requestsFor('next-speaker')).toHaveLength(0)
+  await say('Three')
+  expect(server.requestsFor('next-speaker')).toHaveLength(1)
 })

@@ -8,6 +8,7 @@ import {
   isModelReply,
   noticesOf,
   nudge,
+  since,
   startsPrompt,
 } from './history.ts'
 import type { SideQuestion } from './model.ts'
@@ -26,10 +27,18 @@ function lastReplyText(history: History): string {
   return textOf(history.findLast(isModelReply)?.blocks ?? [], '').trim()
 }
 
+/** A fallback holds for the whole prompt, and the person's own switch for the reply after it. */
+function followsSwitch(history: History): boolean {
+  const leadUp = since(history.slice(0, history.findLastIndex(isModelReply)), isModelReply)
+  return (
+    noticesOf(leadUp, 'model_switched').length > 0 ||
+    noticesOf(currentPrompt(history), 'model_switched').some(({ cause }) => cause === 'fallback')
+  )
+}
+
 /** The cheap test, which spares most replies the side request. It reads only how the reply ends. */
 export function mayHaveStoppedEarly(history: History): boolean {
-  const switches = noticesOf(currentPrompt(history), 'model_switched')
-  if (switches.some(({ cause }) => cause === 'fallback')) return false
+  if (followsSwitch(history)) return false
   const lastParagraph =
     tail(lastReplyText(history), 600)
       .split(/\n\s*\n/)

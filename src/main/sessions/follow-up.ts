@@ -32,7 +32,8 @@ export async function afterReply(run: Run, end: ReplyEnd): Promise<boolean> {
 async function modelSpeaksNext(run: Run): Promise<boolean> {
   if (run.settings.skipNextSpeakerCheck || !mayHaveStoppedEarly(run.history)) return false
   const speaker = parseSpeaker((await tryAside(run, nextSpeakerQuestion(run.history))) ?? '')
-  if (!speaker || run.signal.aborted) return false
+  run.signal.throwIfAborted()
+  if (!speaker) return false
   const decision = noticeEntry({ type: 'next_speaker', speaker })
   await run.append(decision, ...(speaker === 'model' ? [PLEASE_CONTINUE] : []))
   return speaker === 'model'
