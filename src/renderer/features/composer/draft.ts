@@ -116,7 +116,7 @@ export function openDraft(sessionId: string) {
     })
   }
 
-  return { sessionId, store, follow, type, step, takeText, fail, isTaking: () => taking > 0 }
+  return { sessionId, store, follow, type, step, takeText, fail }
 }
 
 /** Keeps one run in flight: any number of calls meanwhile lead to one more, and wait for it. */

@@ -12,7 +12,7 @@ export default function VoiceSettings() {
           <TextSetting
             name="voiceModel"
             label="Speech model"
-            hint="An ONNX Whisper on the Hugging Face hub, downloaded at first use. The default is 42 MB."
+            hint="An ONNX Whisper on the Hugging Face hub, downloaded at first use."
           />
           <TextSetting
             name="voiceModelFolder"
