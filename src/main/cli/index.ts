@@ -44,7 +44,11 @@ const program = new Command('reprise')
 withRunFlags(program.command('run'))
   .description('run one prompt to its end, without a window')
   .argument('[prompt...]', 'what to do; - reads it from standard input')
-  .option('--demo', 'watch a scripted model fix a test; needs no prompt and no key')
+  .addOption(
+    new Option('--demo', 'watch a scripted model fix a test; needs no prompt and no key').conflicts(
+      ['attach', 'worktree', 'program'],
+    ),
+  )
   .action(action(async () => (await import('./run.ts')).runCommand))
 
 withRunFlags(program.command('resume'))
@@ -101,7 +105,8 @@ program
   .action(action(async () => (await import('./doctor.ts')).doctorCommand))
 
 try {
-  await program.parseAsync()
+  // Commander would count the arguments differently where Electron stands in for Node.
+  await program.parseAsync(process.argv.slice(2), { from: 'user' })
 } catch (error) {
   if (error instanceof CommanderError) {
     status = error.exitCode === 0 ? EXIT.completed : EXIT.usage
