@@ -53,6 +53,14 @@ test('a fallback that leaves no work completes, and the next prompt tries the pi
   expect(server.turns.at(-1).body.model).toBe(PICKED)
 })
 
+test('Resume after a fallback has completed tries the picked model', async () => {
+  const { say, resume, recover, server } = await overloaded(['Done.'])
+  await say('Go')
+  recover()
+  expect(await resume()).toEqual({ status: 'idle' })
+  expect(server.turns.at(-1).body.model).toBe(PICKED)
+})
+
 test('continueOnFallback lets it carry on', async () => {
   const { say, made } = await overloaded([WORK, 'Done.'], { continueOnFallback: true })
   expect(await say('Go')).toEqual({ status: 'idle' })

@@ -15,7 +15,7 @@ import { activeRuns } from './active-runs.ts'
 import type { Engine } from './engine.ts'
 import { Halt } from './halt.ts'
 import { leftovers } from './leftovers.ts'
-import { promptChange } from './prompt.ts'
+import { backToPickedModel, promptChange } from './prompt.ts'
 import { whileIdle, withSession } from './recovery.ts'
 import { WAITING_TO_RETRY } from './retries.ts'
 import { startRun } from './runner.ts'
@@ -85,7 +85,8 @@ export function resume(engine: Engine, sessionId: string): Promise<void> {
       )
     }
     const resumedFrom = state.status === 'paused' ? state : null
-    await startRun(engine, sessionId, resumedFrom ? goingOnFrom(resumedFrom) : {}, { resumedFrom })
+    const change = resumedFrom ? goingOnFrom(resumedFrom) : { patch: backToPickedModel(options) }
+    await startRun(engine, sessionId, change, { resumedFrom })
   })
 }
 

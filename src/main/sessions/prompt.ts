@@ -1,6 +1,6 @@
 import { isImage, textOf } from '../../shared/blocks.ts'
 import type { NewEntry } from '../../shared/entries.ts'
-import type { OutgoingMessage, Session } from '../../shared/session.ts'
+import type { OutgoingMessage, Session, SessionOptions } from '../../shared/session.ts'
 import { oneLine } from '../../shared/text.ts'
 import { TITLE_LENGTH } from '../agent/titles.ts'
 import type { Change, SessionPatch } from '../store/queries/changes.ts'
@@ -14,16 +14,18 @@ export function promptChange(session: Session, messages: readonly OutgoingMessag
     content,
     ...(parts && { parts }),
   }))
-  const { fallbackFrom } = session.options
   const patch: SessionPatch = {
     archived: false,
     ...(session.title === '' &&
       messages[0] && { title: firstWords(messages[0]), titleSource: 'prompt' }),
-    // Each prompt gives the model that the person picked another chance.
-    ...(fallbackFrom !== null && { options: { model: fallbackFrom, fallbackFrom: null } }),
+    ...backToPickedModel(session.options),
   }
   return { entries, patch } satisfies Change
 }
+
+/** Each fresh start gives the model that the person picked another chance. */
+export const backToPickedModel = ({ fallbackFrom }: SessionOptions): SessionPatch =>
+  fallbackFrom === null ? {} : { options: { model: fallbackFrom, fallbackFrom: null } }
 
 function firstWords({ content, parts = [] }: OutgoingMessage): string {
   const said = parts.map((part) =>
