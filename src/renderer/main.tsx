@@ -6,6 +6,7 @@ import { createRoot, type Root } from 'react-dom/client'
 import { messageOf } from '../shared/errors.ts'
 import { App } from './app/app.tsx'
 import { restoreView } from './app/remembered-view.ts'
+import { restCaretWhenIdle } from './app/resting-caret.ts'
 import { api, onPush } from './ipc/api.ts'
 import { showSession } from './stores/navigation.ts'
 import { loadCatalogue } from './stores/sessions.ts'
@@ -14,6 +15,7 @@ import { useUserFolder } from './stores/user-folder.ts'
 import { Fault } from './ui/boundary.tsx'
 import { showError } from './ui/toast.tsx'
 
+restCaretWhenIdle()
 onPush('showSession', showSession)
 onPush('engine', (event) => event.type === 'alert' && showError(event.message))
 
