@@ -8,10 +8,14 @@ import { filesFolder, storedPath, storeFile } from '../../src/main/media/files.t
 import { sweepFiles } from '../../src/main/media/sweep.ts'
 import { createSession, deleteSession } from '../../src/main/sessions/catalogue.ts'
 import { send } from '../../src/main/sessions/commands.ts'
-import { completePath } from '../../src/main/sessions/path-completion.ts'
-import { importRecording } from '../../src/main/sessions/recordings.ts'
-import { editQueuedPart, sendDraft, sendOneByOne } from '../../src/main/sessions/send-draft.ts'
-import { removeUnusedFiles } from '../../src/main/sessions/unused-files.ts'
+import { completePath } from '../../src/main/sessions/drafts/path-completion.ts'
+import { importRecording } from '../../src/main/sessions/drafts/recordings.ts'
+import {
+  editQueuedPart,
+  sendDraft,
+  sendOneByOne,
+} from '../../src/main/sessions/drafts/send-draft.ts'
+import { removeUnusedFiles } from '../../src/main/sessions/drafts/unused-files.ts'
 import { message, testEngine, testSession } from '../support/engine.ts'
 import { tempFolder } from '../support/folders.ts'
 import { call, gate, httpError } from '../support/vitest-stand-in.ts'

@@ -8,12 +8,12 @@ import {
   importRecording,
   recoverRecordings,
   startRecording,
-} from '../../src/main/sessions/recordings.ts'
+} from '../../src/main/sessions/drafts/recordings.ts'
 import {
   cancelTranscription,
   transcribeClip,
   transcriptionProgress,
-} from '../../src/main/sessions/transcriptions.ts'
+} from '../../src/main/sessions/drafts/transcriptions.ts'
 import { downloadModel } from '../../src/main/voice/download.ts'
 import { DOWNLOADED_FILES, findModelFiles } from '../../src/main/voice/model-files.ts'
 import { pcmBytes, pcmOf, wavOf } from '../../src/shared/wav.ts'

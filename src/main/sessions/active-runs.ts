@@ -1,6 +1,6 @@
 import { type InterruptionCause, interruption, type RunEnd } from '../../shared/session-state.ts'
 import type { Engine } from './engine.ts'
-import { Halt } from './halt.ts'
+import { Halt } from './run/halt.ts'
 
 export interface ActiveRun {
   halt(halt: Halt): void

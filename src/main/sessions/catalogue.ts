@@ -16,7 +16,7 @@ import type { Engine } from './engine.ts'
 import { removeLocks } from './locks.ts'
 import { whileIdle } from './recovery.ts'
 import { settingsOrDefaults, withWorkspaceSettings } from './settings.ts'
-import { createEngineJobs } from './toolbox.ts'
+import { createEngineJobs } from './run/toolbox.ts'
 
 const MAX_TITLE_LENGTH = 200
 

@@ -20,11 +20,11 @@ import {
 import { restatement } from '../prompts/programs/steps.ts'
 import { findSkills } from '../prompts/skills.ts'
 import { isProgramTrusted } from '../prompts/trust.ts'
-import { instructionFinder, missingContext, placesOf, type Situation } from './context.ts'
+import { instructionFinder, missingContext, placesOf, type Situation } from './run/context.ts'
 import { editorFor } from './editors.ts'
 import type { Engine } from './engine.ts'
 import { settingsOrDefaults } from './settings.ts'
-import { systemPromptFor } from './setup.ts'
+import { systemPromptFor } from './run/setup.ts'
 
 const SHOWN_STEPS = 100
 const SHOWN_CHARS = 4000

@@ -5,10 +5,10 @@ import type { RunEnd } from '../../shared/session-state.ts'
 import { activeCompaction, boundary } from '../agent/boundaries.ts'
 import { openCalls } from '../agent/open-calls.ts'
 import { PLAIN_TEXT } from '../agent/repairs.ts'
-import { compactHistory } from './compaction.ts'
+import { compactHistory } from './run/compaction.ts'
 import type { Engine } from './engine.ts'
 import { whileIdle } from './recovery.ts'
-import type { Run } from './run.ts'
+import type { Run } from './run/run.ts'
 import { startRun } from './runner.ts'
 
 /** Starts a compaction, as a run that Stop can end. The session then is as it was before. */

@@ -12,7 +12,7 @@ import { storedPath } from '../media/files.ts'
 import type { Engine } from './engine.ts'
 import { leftovers } from './leftovers.ts'
 import { withSession } from './recovery.ts'
-import type { Run } from './run.ts'
+import type { Run } from './run/run.ts'
 
 export async function providerFor(
   engine: Engine,

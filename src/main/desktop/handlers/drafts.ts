@@ -1,12 +1,12 @@
 import type { draftCalls } from '../../../shared/contract/drafts.ts'
 import { tidy } from '../../../shared/drafts.ts'
 import { messageOf } from '../../../shared/errors.ts'
-import { addDraftPart, changeDraft } from '../../sessions/drafts.ts'
+import { addDraftPart, changeDraft } from '../../sessions/drafts/drafts.ts'
 import type { Engine } from '../../sessions/engine.ts'
 import { editQueued } from '../../sessions/queue.ts'
-import { recoverRecordings } from '../../sessions/recordings.ts'
-import { editQueuedPart, sendDraft, sendOneByOne } from '../../sessions/send-draft.ts'
-import { transcriptionProgress } from '../../sessions/transcriptions.ts'
+import { recoverRecordings } from '../../sessions/drafts/recordings.ts'
+import { editQueuedPart, sendDraft, sendOneByOne } from '../../sessions/drafts/send-draft.ts'
+import { transcriptionProgress } from '../../sessions/drafts/transcriptions.ts'
 import type { Store } from '../../store/store.ts'
 import type { Caller, Handlers } from '../handler.ts'
 
@@ -66,7 +66,7 @@ export const draftHandlers: Handlers<typeof draftCalls> = {
 
   earlierPrompts: ({ engine }, sessionId) => engine.store.earlierPrompts(sessionId),
   async completePath({ engine }, sessionId, query) {
-    const { completePath } = await import('../../sessions/path-completion.ts')
+    const { completePath } = await import('../../sessions/drafts/path-completion.ts')
     return completePath(engine, sessionId, query)
   },
 }

@@ -2,7 +2,7 @@ import type { modelCalls } from '../../../shared/contract/models.ts'
 import { chosenModel } from '../../sessions/chosen-model.ts'
 import { findSession } from '../../sessions/catalogue.ts'
 import { resume } from '../../sessions/commands.ts'
-import { raiseLimit } from '../../sessions/limits.ts'
+import { raiseLimit } from '../../sessions/run/limits.ts'
 import { listModels, switchModel } from '../../sessions/models.ts'
 import type { Handlers } from '../handler.ts'
 

@@ -1,6 +1,6 @@
 import type { toolCalls } from '../../../shared/contract/tools.ts'
 import { connectMcpServer, listMcpServers } from '../../sessions/mcp.ts'
-import { createEngineJobs } from '../../sessions/toolbox.ts'
+import { createEngineJobs } from '../../sessions/run/toolbox.ts'
 import type { Handlers } from '../handler.ts'
 
 export const toolHandlers: Handlers<typeof toolCalls> = {

@@ -1,12 +1,12 @@
 import type { voiceCalls } from '../../../shared/contract/voice.ts'
-import { changeDraft } from '../../sessions/drafts.ts'
+import { changeDraft } from '../../sessions/drafts/drafts.ts'
 import {
   appendRecording,
   finishRecording,
   importRecording,
   startRecording,
-} from '../../sessions/recordings.ts'
-import { cancelTranscription, transcribeClip } from '../../sessions/transcriptions.ts'
+} from '../../sessions/drafts/recordings.ts'
+import { cancelTranscription, transcribeClip } from '../../sessions/drafts/transcriptions.ts'
 import type { Handlers } from '../handler.ts'
 
 export const voiceHandlers: Handlers<typeof voiceCalls> = {

@@ -32,7 +32,7 @@ import {
 } from './checkpoints.ts'
 import { announceFiles, fileWork } from './file-work.ts'
 import { carryOutRestore } from './restores.ts'
-import { noteForAgent } from './run-folder.ts'
+import { noteForAgent } from '../run/folder.ts'
 
 interface ShownFile {
   path: string

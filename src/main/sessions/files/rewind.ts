@@ -31,7 +31,7 @@ import {
 } from './checkpoints.ts'
 import { fileWork } from './file-work.ts'
 import { carryOutRestore } from './restores.ts'
-import { noteForAgent } from './run-folder.ts'
+import { noteForAgent } from '../run/folder.ts'
 import { messageAt, standingAfter } from './standing.ts'
 
 const MAX_NAMED = 40

@@ -1,10 +1,10 @@
-import { textBlock, textOf } from '../../shared/blocks.ts'
-import { applyDelta, NOTHING_LIVE } from '../../shared/deltas.ts'
-import type { SideRequest } from '../../shared/entries.ts'
-import type { SideQuestion } from '../agent/model.ts'
-import { costOf } from '../providers/prices.ts'
+import { textBlock, textOf } from '../../../shared/blocks.ts'
+import { applyDelta, NOTHING_LIVE } from '../../../shared/deltas.ts'
+import type { SideRequest } from '../../../shared/entries.ts'
+import type { SideQuestion } from '../../agent/model.ts'
+import { costOf } from '../../providers/prices.ts'
 import { logDebug } from './debug.ts'
-import { currentModel } from './models.ts'
+import { currentModel } from '../models.ts'
 import type { Run } from './run.ts'
 
 const CHECK_TIMEOUT_MS = 30_000

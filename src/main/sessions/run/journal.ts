@@ -1,5 +1,11 @@
-import { applyDelta, type Delta, type Live, NOTHING_LIVE, pushDelta } from '../../shared/deltas.ts'
-import type { NewEntry } from '../../shared/entries.ts'
+import {
+  applyDelta,
+  type Delta,
+  type Live,
+  NOTHING_LIVE,
+  pushDelta,
+} from '../../../shared/deltas.ts'
+import type { NewEntry } from '../../../shared/entries.ts'
 import type { Run } from './run.ts'
 
 /** Commits fall on a shared beat of about a frame, so that all sessions' batches share one sync. */

@@ -1,5 +1,5 @@
-import type { Part } from '../../shared/parts.ts'
-import type { Engine } from './engine.ts'
+import type { Part } from '../../../shared/parts.ts'
+import type { Engine } from '../engine.ts'
 
 /** Tells every window to read a session's draft again. */
 export function announceDraft(engine: Engine, sessionId: string): void {

@@ -1,6 +1,6 @@
-import type { Session } from '../../shared/session.ts'
-import { systemPrompt } from '../agent/system-prompt.ts'
-import { untilAborted } from '../system/until-aborted.ts'
+import type { Session } from '../../../shared/session.ts'
+import { systemPrompt } from '../../agent/system-prompt.ts'
+import { untilAborted } from '../../system/until-aborted.ts'
 import type { Run } from './run.ts'
 import { toolsFor, updateTools } from './toolbox.ts'
 

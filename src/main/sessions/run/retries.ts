@@ -1,6 +1,6 @@
-import { noticeEntry } from '../../shared/entries.ts'
-import { ModelFault } from '../agent/model.ts'
-import { planRetry } from '../agent/retry-policy.ts'
+import { noticeEntry } from '../../../shared/entries.ts'
+import { ModelFault } from '../../agent/model.ts'
+import { planRetry } from '../../agent/retry-policy.ts'
 import type { Run } from './run.ts'
 
 /** The run's activity during a wait. Retry now clears it, from any process, which ends the wait. */

@@ -1,9 +1,9 @@
 /** Keeping a run's requests within the model's window. */
 
-import { noticeEntry } from '../../shared/entries.ts'
-import { messageOf } from '../../shared/errors.ts'
-import type { CompactionStatus } from '../../shared/notices.ts'
-import { boundary } from '../agent/boundaries.ts'
+import { noticeEntry } from '../../../shared/entries.ts'
+import { messageOf } from '../../../shared/errors.ts'
+import type { CompactionStatus } from '../../../shared/notices.ts'
+import { boundary } from '../../agent/boundaries.ts'
 import {
   compactionDue,
   type CompactionPlan,
@@ -11,15 +11,15 @@ import {
   judgeSummary,
   MAX_FAILURES,
   planCompaction,
-} from '../agent/compaction.ts'
-import { evictImages, trimOutputs } from '../agent/eviction.ts'
-import { isModelReply } from '../agent/history.ts'
-import { ModelFault } from '../agent/model.ts'
-import { nextPiece, summaryQuestion } from '../agent/summaries.ts'
-import { contextTokens, describeContext } from '../agent/tokens.ts'
+} from '../../agent/compaction.ts'
+import { evictImages, trimOutputs } from '../../agent/eviction.ts'
+import { isModelReply } from '../../agent/history.ts'
+import { ModelFault } from '../../agent/model.ts'
+import { nextPiece, summaryQuestion } from '../../agent/summaries.ts'
+import { contextTokens, describeContext } from '../../agent/tokens.ts'
 import { errorHalt } from './halt.ts'
 import { enforceLimits } from './limits.ts'
-import { currentModel } from './models.ts'
+import { currentModel } from '../models.ts'
 import { withRetries } from './retries.ts'
 import { announce, type Run } from './run.ts'
 import { askAside } from './side-requests.ts'

@@ -1,8 +1,8 @@
 /** Completes a path in a session's folder, from the files that git does not ignore. */
 
-import { createLocalRuntime } from '../workspaces/local-runtime.ts'
-import { rankPaths, withFolders } from '../workspaces/rank-paths.ts'
-import type { Engine } from './engine.ts'
+import { createLocalRuntime } from '../../workspaces/local-runtime.ts'
+import { rankPaths, withFolders } from '../../workspaces/rank-paths.ts'
+import type { Engine } from '../engine.ts'
 
 const FRESH_MS = 10_000
 const LISTING_TIMEOUT_MS = 3000

@@ -1,10 +1,10 @@
 /** Transcribes stored clips one at a time, since a model takes much memory, and stores each outcome. */
 
-import type { Clip, TranscriptionProgress } from '../../shared/drafts.ts'
-import { messageOf, UserError } from '../../shared/errors.ts'
-import { storedPath } from '../media/files.ts'
+import type { Clip, TranscriptionProgress } from '../../../shared/drafts.ts'
+import { messageOf, UserError } from '../../../shared/errors.ts'
+import { storedPath } from '../../media/files.ts'
 import { announceDraft, changeDraft } from './drafts.ts'
-import type { Engine } from './engine.ts'
+import type { Engine } from '../engine.ts'
 
 const NO_SPEECH =
   'No speech was heard. Play the clip to check the microphone, or type the words yourself.'
@@ -77,7 +77,7 @@ async function hear(engine: Engine, job: Job): Promise<Partial<Clip>> {
     job.progress = progress
     if (isNews) announceDraft(engine, job.sessionId)
   }
-  const { transcribe } = await import('../voice/transcribe.ts')
+  const { transcribe } = await import('../../voice/transcribe.ts')
   const task = { home, env, settings: engine.settings(), signal, onProgress }
   const text = await transcribe(storedPath(home, file), task)
   return text ? { text, error: null } : { error: NO_SPEECH }

@@ -1,6 +1,6 @@
 import { readdir } from 'node:fs/promises'
-import { sweepFiles } from '../media/sweep.ts'
-import type { Engine } from './engine.ts'
+import { sweepFiles } from '../../media/sweep.ts'
+import type { Engine } from '../engine.ts'
 
 const MINUTE = 60 * 1000
 const HOUR = 60 * MINUTE

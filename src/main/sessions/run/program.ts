@@ -1,20 +1,25 @@
 /** A session's prompt program, run before every step. */
 
 import { basename } from 'node:path'
-import type { NewEntry } from '../../shared/entries.ts'
-import { UserError } from '../../shared/errors.ts'
-import type { ProgramStep } from '../../shared/programs.ts'
-import { activeCompaction, stillSent } from '../agent/boundaries.ts'
-import { isModelReply } from '../agent/history.ts'
-import { workspaceProgramsFolder } from '../prompts/programs/files.ts'
-import type { ProgramRunner } from '../prompts/programs/process.ts'
-import type { ProgramResult } from '../prompts/programs/protocol.ts'
-import { definitionsAfter, dueStep, restatement, stepEntries } from '../prompts/programs/steps.ts'
-import { systemText } from '../prompts/programs/wording.ts'
-import { isProgramTrusted } from '../prompts/trust.ts'
-import { childEnvironment } from '../system/child-environment.ts'
-import { isInside } from '../system/is-inside.ts'
-import { untilAborted } from '../system/until-aborted.ts'
+import type { NewEntry } from '../../../shared/entries.ts'
+import { UserError } from '../../../shared/errors.ts'
+import type { ProgramStep } from '../../../shared/programs.ts'
+import { activeCompaction, stillSent } from '../../agent/boundaries.ts'
+import { isModelReply } from '../../agent/history.ts'
+import { workspaceProgramsFolder } from '../../prompts/programs/files.ts'
+import type { ProgramRunner } from '../../prompts/programs/process.ts'
+import type { ProgramResult } from '../../prompts/programs/protocol.ts'
+import {
+  definitionsAfter,
+  dueStep,
+  restatement,
+  stepEntries,
+} from '../../prompts/programs/steps.ts'
+import { systemText } from '../../prompts/programs/wording.ts'
+import { isProgramTrusted } from '../../prompts/trust.ts'
+import { childEnvironment } from '../../system/child-environment.ts'
+import { isInside } from '../../system/is-inside.ts'
+import { untilAborted } from '../../system/until-aborted.ts'
 import { errorHalt } from './halt.ts'
 import type { Run } from './run.ts'
 
@@ -73,7 +78,7 @@ async function execute(run: Run, program: string, step: number): Promise<Program
 }
 
 async function openRunner({ engine, session, settings }: Run): Promise<ProgramRunner> {
-  const { createProgramRunner } = await import('../prompts/programs/process.ts')
+  const { createProgramRunner } = await import('../../prompts/programs/process.ts')
   return createProgramRunner({
     folder: session.folder,
     startScript: engine.startScript,

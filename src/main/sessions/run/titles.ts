@@ -1,7 +1,7 @@
-import { DEMO } from '../../shared/session.ts'
-import { isModelReply, startsPrompt } from '../agent/history.ts'
-import { parseTitle, titleQuestion } from '../agent/titles.ts'
-import { untilAborted } from '../system/until-aborted.ts'
+import { DEMO } from '../../../shared/session.ts'
+import { isModelReply, startsPrompt } from '../../agent/history.ts'
+import { parseTitle, titleQuestion } from '../../agent/titles.ts'
+import { untilAborted } from '../../system/until-aborted.ts'
 import type { Run } from './run.ts'
 import { tryAside } from './side-requests.ts'
 

@@ -1,7 +1,7 @@
-import { type NewEntry, noticeEntry } from '../../shared/entries.ts'
-import { messageOf, UserError } from '../../shared/errors.ts'
-import type { Pause } from '../../shared/session-state.ts'
-import { StorageError } from '../store/storage-error.ts'
+import { type NewEntry, noticeEntry } from '../../../shared/entries.ts'
+import { messageOf, UserError } from '../../../shared/errors.ts'
+import type { Pause } from '../../../shared/session-state.ts'
+import { StorageError } from '../../store/storage-error.ts'
 
 /** Thrown from anywhere in a run to pause it. The entries are stored together with the pause. */
 export class Halt extends Error {

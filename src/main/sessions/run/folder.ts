@@ -4,21 +4,21 @@ import { textBlock } from '../../../shared/blocks.ts'
 import type { UserMessage } from '../../../shared/entries.ts'
 import { stillSent } from '../../agent/boundaries.ts'
 import { untilAborted } from '../../system/until-aborted.ts'
-import { announce, type Run } from '../run.ts'
-import { fileWork } from './file-work.ts'
+import { announce, type Run } from './run.ts'
+import { fileWork } from '../files/file-work.ts'
 
 /** Waits for the session's worktree, and finishes whatever a crash left half done. */
 export async function prepareFolder(run: Run): Promise<void> {
   const { engine, session } = run
   if (session.folder !== session.workspace) {
-    const { whenWorktreeReady } = await import('./worktree-setup.ts')
+    const { whenWorktreeReady } = await import('../files/worktree-setup.ts')
     await untilAborted(
       whenWorktreeReady(engine, session, () => announce(run, 'Setting up the worktree')),
       run.signal,
     )
   }
   if (await engine.store.pendingRestore(session.id)) {
-    const { finishRestore } = await import('./restores.ts')
+    const { finishRestore } = await import('../files/restores.ts')
     await untilAborted(
       fileWork(engine).inTurn(session.id, () => finishRestore(engine, session)),
       run.signal,

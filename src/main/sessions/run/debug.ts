@@ -1,6 +1,6 @@
 import { appendFileSync, mkdirSync, renameSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import { headAndTail } from '../../shared/text.ts'
+import { headAndTail } from '../../../shared/text.ts'
 import type { Run } from './run.ts'
 import { redactorFor } from './secrets.ts'
 

@@ -1,13 +1,13 @@
 /** A recording's samples are committed as they arrive, and become a file when it ends. */
 
 import { randomUUID } from 'node:crypto'
-import type { Clip } from '../../shared/drafts.ts'
-import { UserError } from '../../shared/errors.ts'
-import { INPUT_LIMITS } from '../../shared/input-limits.ts'
-import { pcmBytes, pcmDurationMs, wavOf } from '../../shared/wav.ts'
-import { storeFile } from '../media/files.ts'
+import type { Clip } from '../../../shared/drafts.ts'
+import { UserError } from '../../../shared/errors.ts'
+import { INPUT_LIMITS } from '../../../shared/input-limits.ts'
+import { pcmBytes, pcmDurationMs, wavOf } from '../../../shared/wav.ts'
+import { storeFile } from '../../media/files.ts'
 import { changeDraft } from './drafts.ts'
-import type { Engine } from './engine.ts'
+import type { Engine } from '../engine.ts'
 
 const NEW_CLIP = { file: null, durationMs: 0, text: null, error: null }
 

@@ -6,8 +6,8 @@ import { isModelReply, noticesOf } from '../../agent/history.ts'
 import type { Checkpoint } from '../../store/queries/checkpoints.ts'
 import { untilAborted } from '../../system/until-aborted.ts'
 import type { CoveredFolder } from '../../workspaces/checkpoints/coverage.ts'
-import { announce, type Run } from '../run.ts'
-import { announceFiles, fileWork } from './file-work.ts'
+import { announce, type Run } from './run.ts'
+import { announceFiles, fileWork } from '../files/file-work.ts'
 
 /** Starting git takes milliseconds from this thread, so the request gets a head start. */
 const HEAD_START_MS = 300
@@ -28,7 +28,7 @@ export function createRunCheckpoints(run: Run) {
     return fileWork(engine).inTurn(sessionId, async () => {
       if (kind === 'message' && (await engine.store.hasCheckpointFrom(sessionId, folder, position)))
         return
-      const { cover, currentTree } = await import('./checkpoints.ts')
+      const { cover, currentTree } = await import('../files/checkpoints.ts')
       covered ??= await cover(engine, session)
       const tree = await currentTree(engine, covered)
       // One that the run gave up waiting for may hold some of the changes that it was to precede.

@@ -1,9 +1,9 @@
 /** Feeds a run to the loop detector, and acts on what it or a model's judgement finds. */
 
-import { isImage, isText, isThinking, textOf } from '../../shared/blocks.ts'
-import type { ReplyDelta } from '../../shared/deltas.ts'
-import { type Entry, noticeEntry } from '../../shared/entries.ts'
-import type { LoopEvidence } from '../../shared/notices.ts'
+import { isImage, isText, isThinking, textOf } from '../../../shared/blocks.ts'
+import type { ReplyDelta } from '../../../shared/deltas.ts'
+import { type Entry, noticeEntry } from '../../../shared/entries.ts'
+import type { LoopEvidence } from '../../../shared/notices.ts'
 import {
   currentPrompt,
   isModelReply,
@@ -11,15 +11,15 @@ import {
   nudge,
   since,
   startsPrompt,
-} from '../agent/history.ts'
-import { createLoopDetector } from '../agent/loops/detector.ts'
+} from '../../agent/history.ts'
+import { createLoopDetector } from '../../agent/loops/detector.ts'
 import {
   evidenceOf,
   isCheckDue,
   judgementPrompt,
   parseJudgement,
-} from '../agent/loops/judgement.ts'
-import { callsOf } from '../agent/replies.ts'
+} from '../../agent/loops/judgement.ts'
+import { callsOf } from '../../agent/replies.ts'
 import { Halt } from './halt.ts'
 import type { Run } from './run.ts'
 import { tryAside } from './side-requests.ts'

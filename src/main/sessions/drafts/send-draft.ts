@@ -9,18 +9,18 @@ import {
   tidy,
   withWords,
   wordsOf,
-} from '../../shared/drafts.ts'
-import { UserError } from '../../shared/errors.ts'
-import type { Part } from '../../shared/parts.ts'
-import type { Delivery, OutgoingMessage } from '../../shared/session.ts'
-import { plural } from '../../shared/text.ts'
-import { blockTokens } from '../agent/tokens.ts'
-import { composeBuffer, composeMessage, whyTooLarge } from '../media/compose.ts'
-import { chosenModel } from './chosen-model.ts'
-import { send } from './commands.ts'
+} from '../../../shared/drafts.ts'
+import { UserError } from '../../../shared/errors.ts'
+import type { Part } from '../../../shared/parts.ts'
+import type { Delivery, OutgoingMessage } from '../../../shared/session.ts'
+import { plural } from '../../../shared/text.ts'
+import { blockTokens } from '../../agent/tokens.ts'
+import { composeBuffer, composeMessage, whyTooLarge } from '../../media/compose.ts'
+import { chosenModel } from '../chosen-model.ts'
+import { send } from '../commands.ts'
 import { changeDraft } from './drafts.ts'
-import type { Engine } from './engine.ts'
-import { editQueued, waiting } from './queue.ts'
+import type { Engine } from '../engine.ts'
+import { editQueued, waiting } from '../queue.ts'
 
 export interface DraftToSend {
   /** Made by the sender, so that sending again is harmless. */

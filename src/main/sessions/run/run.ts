@@ -1,14 +1,14 @@
 import { setMaxListeners } from 'node:events'
-import type { Entry, NewEntry } from '../../shared/entries.ts'
-import { interruption, type Pause } from '../../shared/session-state.ts'
-import type { Session } from '../../shared/session.ts'
-import type { Settings } from '../../shared/settings.ts'
-import type { History } from '../agent/history.ts'
-import type { Change } from '../store/queries/changes.ts'
+import type { Entry, NewEntry } from '../../../shared/entries.ts'
+import { interruption, type Pause } from '../../../shared/session-state.ts'
+import type { Session } from '../../../shared/session.ts'
+import type { Settings } from '../../../shared/settings.ts'
+import type { History } from '../../agent/history.ts'
+import type { Change } from '../../store/queries/changes.ts'
 import { logDebug } from './debug.ts'
-import type { Engine } from './engine.ts'
+import type { Engine } from '../engine.ts'
 import { Halt } from './halt.ts'
-import { withWorkspaceSettings } from './settings.ts'
+import { withWorkspaceSettings } from '../settings.ts'
 
 /** One stretch of work on a session, from a send or a resume to its end or its next pause. */
 export interface Run {

@@ -1,12 +1,12 @@
-import { noticeEntry } from '../../shared/entries.ts'
-import type { ReplyEnd } from '../agent/model.ts'
+import { noticeEntry } from '../../../shared/entries.ts'
+import type { ReplyEnd } from '../../agent/model.ts'
 import {
   mayHaveStoppedEarly,
   nextSpeakerQuestion,
   parseSpeaker,
   PLEASE_CONTINUE,
-} from '../agent/next-speaker.ts'
-import { judgeReply } from '../agent/stop-reasons.ts'
+} from '../../agent/next-speaker.ts'
+import { judgeReply } from '../../agent/stop-reasons.ts'
 import { errorHalt, Halt } from './halt.ts'
 import type { Run } from './run.ts'
 import { tryAside } from './side-requests.ts'
