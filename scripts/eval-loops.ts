@@ -1,28 +1,43 @@
 /** Prints a verdict for each case of a JSONL file, then totals where the cases are labelled. */
 
+import { isUtf8 } from 'node:buffer'
 import { readFileSync } from 'node:fs'
 import { resolve } from 'node:path'
 import * as z from 'zod'
-import { decodeText } from '../src/main/system/text-files.ts'
+import { decodeText, detectEncoding } from '../src/main/system/text-files.ts'
 import { messageOf, UserError } from '../src/shared/errors.ts'
 import { caseSchema, replay, type Case } from './loop-cases.ts'
 
-function readCases(file: string | undefined): Case[] {
+/** Decoded one by one, which is several times as fast as decoding a large file whole. */
+function* linesOf(file: Buffer): Generator<string> {
+  const isPlain = isUtf8(file) && detectEncoding(file.subarray(0, 8192), true) === 'utf-8'
+  const bytes = isPlain ? file : Buffer.from(decodeText(file))
+  for (let from = 0; from < bytes.length;) {
+    const end = bytes.indexOf('\n', from)
+    const to = end < 0 ? bytes.length : end
+    // Trimming takes a byte order mark too.
+    yield bytes.toString('utf8', from, to).trim()
+    from = to + 1
+  }
+}
+
+function* readCases(file: string | undefined): Generator<Case> {
   if (!file) throw new UserError('Name a file of cases: npm run eval:loops -- <file.jsonl>')
   // npm runs scripts in the package's folder, whichever one the path was typed in.
   const path = resolve(process.env.INIT_CWD ?? '', file)
-  const lines = decodeText(readFileSync(path)).split('\n')
-  return lines.flatMap((line, at) => {
+  let number = 0
+  for (const line of linesOf(readFileSync(path))) {
+    number++
     try {
-      return line.trim() === '' ? [] : [caseSchema.parse(JSON.parse(line))]
+      if (line !== '') yield caseSchema.parse(JSON.parse(line))
     } catch (error) {
       const cause = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error)
-      throw new UserError(`Line ${at + 1} of ${file} is not a case: ${cause}`)
+      throw new UserError(`Line ${number} of ${file} is not a case: ${cause}`)
     }
-  })
+  }
 }
 
-function totalsOf(verdicts: (Case & { flagged: boolean })[]) {
+function totalsOf(verdicts: (Omit<Case, 'steps'> & { flagged: boolean })[]) {
   const loops = verdicts.filter(({ loop }) => loop === true)
   const lookAlikes = verdicts.filter(({ loop }) => loop === false)
   return {
@@ -33,13 +48,13 @@ function totalsOf(verdicts: (Case & { flagged: boolean })[]) {
   }
 }
 
-function evaluate(cases: Case[]) {
-  const verdicts = cases.map((each) => {
-    const alarm = replay(each.steps)
+function evaluate(cases: Iterable<Case>) {
+  const verdicts = Array.from(cases, ({ steps, ...each }) => {
+    const alarm = replay(steps)
     console.log(JSON.stringify({ id: each.id, flagged: alarm !== null, step: alarm?.step ?? null }))
     return { ...each, flagged: alarm !== null }
   })
-  if (!cases.some(({ loop }) => typeof loop === 'boolean')) return
+  if (!verdicts.some(({ loop }) => typeof loop === 'boolean')) return
   const kinds = Map.groupBy(verdicts, ({ kind }) => kind ?? 'unnamed')
   const byKind = Object.fromEntries([...kinds].map(([kind, group]) => [kind, totalsOf(group)]))
   console.log(JSON.stringify({ totals: totalsOf(verdicts), byKind }))
