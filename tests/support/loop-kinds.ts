@@ -21,6 +21,19 @@ const polled = (result) => times(40, (i) => run('./status', result(i)))
 const RED = 'FAIL cart.test.ts\n  expected 3, received 2'
 
 export const LOOPS = {
+  'an id in base64': stuck(
+    (i) => `AccessDenied. HostId: ${Buffer.from(hex(i, 60), 'hex').toString('base64')}`,
+  ),
+  'the pid of a crash': stuck((i) => `run.sh: line 3: ${4000 + i * 13} Segmentation fault ./app`),
+  'stashing and restoring': times(20, (i) => [
+    run('git stash', 'Saved'),
+    run('git stash pop', `Dropped refs/stash@{0} (${hex(i, 40)})`),
+  ]),
+  'edits that change nothing': times(20, (i) => edit('a.ts', word(i), word(i))),
+  'guess after guess at an operand': times(25, (i) => fail(`login ${word(i)}`, 'Bad name')),
+  'replies that only think': times(20, () => ({ thinking: 'Which file should I open first?' })),
+  'a chant that grows': say(times(30, (i) => `I am ${'really '.repeat(i + 1)}sure of it.\n`)),
+  'a word and an emoji': say('Done! ✅ '.repeat(120)),
   'pids and ports': stuck((i) => `pid ${random(i, 9e4)}: lost 127.0.0.1:${random(-i, 6e4)}`),
   'rising pids': stuck((i) => `(node:${400 + i * 7}) Error: no config\nsh[${90 + i}]: gave up`),
   'temp paths': stuck((i) => `ENOENT: /tmp/build-${word(i)}/out.js`),
@@ -128,6 +141,21 @@ export const LOOPS = {
 }
 
 export const LOOK_ALIKES = {
+  'a batch that fails in the same words': times(12, (i) =>
+    fail(`curl -f localhost/${word(i)}`, 'curl: (22) error 404'),
+  ),
+  'fresh ids': times(30, (i) => run('uuidgen', uuid(i))),
+  'a glance at the plan between new files': times(25, (i) => [read('PLAN.md'), read(word(i))]),
+  'one edit for each occurrence': times(25, (i) => [
+    run("sed -i '0,/var/s//let/' a.js"),
+    run('grep -c var a.js', `${25 - i}`),
+  ]),
+  'a stash around each check': times(15, (i) => [
+    write('a.ts', word(i)),
+    run('git stash'),
+    run('make', 'ok'),
+    run('git stash pop'),
+  ]),
   'a bare count': polled((i) => `${1000 + i * 37}`),
   'a queue that drains unevenly': polled((i) => `depth ${900 - i * 20 + random(i, 30)}`),
   'a percentage for each stage': polled((i) => `working: ${(i * 17) % 100}%`),

@@ -50,6 +50,11 @@ test.each(['text', 'thinking'])('the tenth copy of a passage in %s is a loop', (
   expect(replay([{ [channel]: `So ${passage.repeat(10)}` }])?.evidence.kind).toBe('content')
 })
 
+test('a batch that meets an obstacle is a loop at its sixth input', () => {
+  const steps = [...'abcdefgh'].map((page) => bash(`curl db/${page}`, 'Error: connection refused'))
+  expect(replay(steps)?.step).toBe(5)
+})
+
 test('screenshots are progress for as long as they differ', () => {
   const firstAlarm = (imageAt) => {
     const detector = createLoopDetector()

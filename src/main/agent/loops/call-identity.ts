@@ -19,7 +19,7 @@ const LOOKING_TOOL = /(?:^|_)(?:read|grep|glob|get|list|search|find|fetch|view|o
 const LOOKING_COMMAND =
   /^(?:cat|ls|ll|pwd|cd|echo|printf|sleep|date|head|tail|wc|[ef]?grep|rg|find|which|type|test|\[|stat|file|tree|ps|pgrep|lsof|du|df|diff|cmp|sort|uniq|cut|jq|nl|env|true|sed -n|command -v|git (?:status|log|diff|show|grep|blame|ls-files))(?: |$)/
 const EDITING_COMMAND =
-  /\b(?:sed|perl) (?:-\w+ )*-\w*i|\bgit (?:apply|revert|restore|checkout --)|\bpatch |(?:^|[;&] ?)(?:cat|echo|printf)\b[^>|;&]{0,2000}(?<!\d)>(?![>&]| ?\/dev\/null)/
+  /\b(?:sed|perl) (?:-\w+ )*-\w*i|\bgit (?:apply|revert|restore|checkout --|stash(?! (?:list|show|drop|clear)))|\bpatch |(?:^|[;&] ?)(?:cat|echo|printf)\b[^>|;&]{0,2000}(?<!\d)>(?![>&]| ?\/dev\/null)/
 const FILLER = /^(?:sleep|wait|cd|pwd|clear)\b[^;&|]*$/
 const ACTS_ANYWAY = />>|-delete\b|-exec\b|\$\(/
 /** Most text is canonical as it stands. */
@@ -85,7 +85,11 @@ export function effectOf(call: FinishedCall): Effect {
 /** A call that goes between others, and from which nobody expects news. */
 export const isFiller = (call: FinishedCall): boolean => FILLER.test(fieldOf(call, 'command'))
 
-export function labelOf(call: FinishedCall): string {
-  const subject = fieldOf(call, 'command') || fieldOf(call, 'pattern') || fieldOf(call, 'path')
-  return oneLine(`${call.name} ${subject || (JSON.stringify(call.input) ?? '')}`, 120)
-}
+export const subjectOf = (call: FinishedCall): string =>
+  fieldOf(call, 'command') ||
+  fieldOf(call, 'pattern') ||
+  fieldOf(call, 'path') ||
+  (JSON.stringify(call.input) ?? '')
+
+export const labelOf = (call: FinishedCall): string =>
+  oneLine(`${call.name} ${subjectOf(call)}`, 120)

@@ -13,12 +13,12 @@ import {
   type Effect,
   type FinishedCall,
 } from './call-identity.ts'
-import { failureOf, hasFailed, watchFailures } from './failures.ts'
+import { failureOf, hasFailed, isInformative, watchFailures } from './failures.ts'
 import { onlyWobbles, outcomeOf, readingOf, type Outcome, type Reading } from './outcomes.ts'
 import { remember } from './recent.ts'
 
 const REPEATS = 5
-/** For a call that succeeds while the calls around it are finding things out. */
+/** For a call that succeeds while the calls around it are new, but find nothing. */
 const REPEATS_WHILE_EXPLORING = 8
 /** A long cycle need not go round five times: this many known steps, in their third round. */
 const LONG_CYCLE = { steps: 20, rounds: 3 }
@@ -49,13 +49,19 @@ export function watchCalls() {
   const steps = new Map<string, { at: number; count: number }>()
   const failures = watchFailures()
   const latest: FinishedCall[] = []
-  const last = { change: 0, advance: 0, news: 0 }
+  const last = { change: 0, advance: 0, discovery: 0, news: 0, edit: 0 }
   let now = 0
 
   function add(call: FinishedCall): LoopEvidence | null {
     now++
     if (latest.push(call) > 8) latest.shift()
     const effect = effectOf(call)
+    const verdict = take(call, effect)
+    if (effect === 'edit') last.edit = now
+    return verdict
+  }
+
+  function take(call: FinishedCall, effect: Effect): LoopEvidence | null {
     const failed = hasFailed(call, effect)
     const callId = identityOf(call)
     const known = calls.get(callId)
@@ -97,14 +103,24 @@ export function watchCalls() {
       // Nothing that the agent did explains the new outcome, so something else is under way.
       last.advance = now
       failures.forget()
+    } else if (!known && !failed && isInformative(call)) {
+      last.discovery = now
     }
   }
 
-  function recurrence({ id, call, effect, failed }: Step): LoopEvidence | null {
+  /** When the last thing happened that gives a reason to take `step` again. */
+  function lastReasonFor({ call, effect, failed }: Step, takenAt: number): number {
+    if (isFiller(call)) return last.news
+    // An edit that can be made again after another was undone, whatever the checks in between said.
+    if (effect === 'edit' && last.edit > takenAt) return last.change
+    // A glance at a plan or a listing is part of reading on, but reading mends no failure.
+    return Math.max(last.change, last.advance, effect === 'look' && !failed ? last.discovery : 0)
+  }
+
+  function recurrence(step: Step): LoopEvidence | null {
+    const { id, call, effect, failed } = step
     const before = steps.get(id)
-    // An edit that can be made again was undone, whatever the checks in between said.
-    const progressAt = effect === 'edit' ? last.change : Math.max(last.change, last.advance)
-    const isStale = before && before.at >= (isFiller(call) ? last.news : progressAt)
+    const isStale = before && before.at >= lastReasonFor(step, before.at)
     const count = isStale ? before.count + 1 : 1
     remember(steps, id, { at: now, count })
     if (!before) return null
@@ -121,7 +137,7 @@ export function watchCalls() {
   }
 
   function sameFailure({ call }: Step, failure: string | null): LoopEvidence | null {
-    const attempts = failure === null ? null : failures.met(failure)
+    const attempts = failure === null ? null : failures.met(failure, call)
     return attempts === null ? null : evidence(`${attempts} attempts met the same failure.`, [call])
   }
 

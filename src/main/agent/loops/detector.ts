@@ -7,10 +7,8 @@ import type { LoopEvidence } from '../../../shared/notices.ts'
 import type { FinishedCall } from './call-identity.ts'
 import { watchCalls } from './calls.ts'
 import { PeriodWatch } from './periods.ts'
-import { watchReplies } from './replies.ts'
+import { type Channel, watchReplies } from './replies.ts'
 import { watchSentences } from './sentences.ts'
-
-type Channel = 'text' | 'thinking'
 
 export interface LoopDetector {
   text(piece: string, channel: Channel): LoopEvidence | null
@@ -24,7 +22,7 @@ export function createLoopDetector(): LoopDetector {
   const calls = watchCalls()
   return {
     text(piece, channel) {
-      if (channel === 'text') replies.add(piece)
+      replies.add(piece, channel)
       return (streams[channel] ??= watchStream()).add(piece)
     },
     endReply() {

@@ -23,6 +23,8 @@ const STARTS_WITH_DIGIT = [
   String.raw`\d{1,3}(?:\.\d{1,3}){3}:\d+`,
   String.raw`${NUMBER} ?(?:[kmg]i?b|it|ops|req)/s`,
   String.raw`\d+(?:st|nd|rd|th) (?:attempt|try|retry|time)`,
+  // A shell names the pid of a command that a signal ended.
+  String.raw`\d{3,7}(?= +(?:segmentation fault|bus error|aborted|killed|terminated)\b)(?<=: +\d+)`,
   DURATION,
 ]
 

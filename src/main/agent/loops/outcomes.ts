@@ -15,9 +15,15 @@ const WAITING = /retry|waiting|refused|timed? ?out|unavailable|error|fail/i
 const WORK_DONE =
   /\b(?:processed|created|deleted|removed|inserted|migrated|imported|uploaded|downloaded|sent|applied|merged|consumed|acked|generated|archived|moved|copied|dropped|popped|saved|indexed|now at)\b/i
 const GOAL = /# ?(?:%|\/ ?#|of #)|\b(?:passed|passing|done|ready|line)\b|:#/i
-/** A word with a digit in it: a number, or else an identifier. */
-const VARIABLE =
-  /\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b|\b(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{6,}\b|(\d+(?:[.,]\d+)*)/gi
+const IDENTIFIER =
+  /\b(?:[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b|(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{6,}\b)/
+const LABELLED_TOKEN = /(?:id|token)"?[:=][ "]{0,2}[\w+/=]{16,}/
+const VARIABLE = new RegExp(
+  String.raw`${LABELLED_TOKEN.source}|${IDENTIFIER.source}|(\d+(?:[.,]\d+)*)`,
+  'g',
+)
+/** A result that is nothing but an identifier was asked for a fresh one. */
+const BARE_IDENTIFIER = new RegExp(String.raw`^\W*(?:\w*id\W+)?${IDENTIFIER.source}\W*$`)
 
 export interface Outcome {
   /** Equal for results that differ only by known noise and the order of their lines. */
@@ -44,7 +50,8 @@ export interface Reading {
 
 /** Null where a change of any number or identifier has to count as progress. */
 export function readingOf({ text }: Outcome, failed: boolean): Reading | null {
-  if (text.length > 8000 || (!failed && WORK_DONE.test(text))) return null
+  if (text.length > 8000) return null
+  if (!failed && (WORK_DONE.test(text) || BARE_IDENTIFIER.test(text))) return null
   const numbers: number[] = []
   const shape = text.replace(VARIABLE, (word, number?: string) => {
     const address = word.startsWith('0x') ? String(Number(word) || 0) : undefined

@@ -1,4 +1,4 @@
-/** Notices the same whole reply again and again, with no call in between. */
+/** Notices the same whole reply again and again, with no call in between: its text, or else its thinking. */
 
 import type { LoopEvidence } from '../../../shared/notices.ts'
 import { oneLine } from '../../../shared/text.ts'
@@ -9,16 +9,21 @@ import { remember } from './recent.ts'
 const REPEATS = 5
 const COMPARED_CHARS = 4096
 
+export type Channel = 'text' | 'thinking'
+
 interface Reply {
   opening: string
   length: number
 }
 
+const blank = (): Reply => ({ opening: '', length: 0 })
+
 export function watchReplies() {
   /** The replies since the last call. Most are followed by one, so the first is not yet digested. */
   const counts = new Map<string, number>()
   let first: Reply | null = null
-  let reply: Reply = { opening: '', length: 0 }
+  let text = blank()
+  let thinking = blank()
 
   function count({ opening, length }: Reply): number {
     const words = withoutNoise(opening).replace(/\s+/g, '')
@@ -31,15 +36,17 @@ export function watchReplies() {
   }
 
   return {
-    add(piece: string) {
+    add(piece: string, channel: Channel) {
+      const reply = channel === 'text' ? text : thinking
       const room = COMPARED_CHARS - reply.length
       if (room > 0) reply.opening += piece.slice(0, room)
       reply.length += piece.length
     },
     end(): LoopEvidence | null {
-      const ended = reply
-      reply = { opening: '', length: 0 }
-      if (ended.opening.trim() === '') return null
+      const ended = [text, thinking].find(({ opening }) => opening.trim() !== '')
+      text = blank()
+      thinking = blank()
+      if (!ended) return null
       first ??= ended
       if (first === ended) return null
       if (counts.size === 0) count(first)
