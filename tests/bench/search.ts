@@ -7,6 +7,7 @@ import { databasePath, openDatabase } from '../../src/main/store/database.ts'
 import { operations } from '../../src/main/store/operations.ts'
 import { appendEntry } from '../../src/main/store/queries/entries.ts'
 import { addSpending } from '../../src/main/store/queries/spending.ts'
+import { indexNewEntries } from '../../src/main/store/search/indexing.ts'
 import { openStore } from '../../src/main/store/store.ts'
 
 const PER_SESSION = 100
@@ -84,6 +85,7 @@ async function time(work, rounds = 7) {
 export async function storeHistory(home, messages) {
   const { db, close } = await openDatabase(home)
   db.transaction(fill)(db, messages)
+  db.transaction(indexNewEntries)(db)
   const { bytes } = db.prepare('SELECT sum(length(block)) AS bytes FROM search_data').get()
   await close()
   return { databaseMb: statSync(databasePath(home)).size >> 20, indexMb: bytes >> 20 }

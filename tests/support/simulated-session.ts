@@ -158,7 +158,7 @@ export async function* play(actions) {
     } else {
       add(...entriesFor(action, history(), entries.length, said))
     }
-    yield { body: await body(), made: false }
+    yield { body: await body(), made: false, history: history() }
   }
 }
 

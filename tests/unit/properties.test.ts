@@ -1,5 +1,6 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { buildConversation } from '../../src/main/agent/transform.ts'
 import { applyDelta, NOTHING_LIVE, pushDelta } from '../../src/shared/deltas.ts'
 import { head, headAndTail, oneLine, tail } from '../../src/shared/text.ts'
 import { applyUpdate } from '../../src/shared/transcript.ts'
@@ -22,6 +23,15 @@ test('whatever is stored, and wherever a reply was cut, the next request is vali
     for await (const { body } of play(actions)) {
       expect(refusalOf(body)).toBeNull()
       expect(stringsIn(body).filter((string) => !string.isWellFormed())).toEqual([])
+    }
+  })
+  await fc.assert(property, SEEDED)
+})
+
+test('a request is the same after a restart, which remembers nothing of the last', async () => {
+  const property = fc.asyncProperty(anyActions, async (actions) => {
+    for await (const { history = [] } of play(actions)) {
+      expect(buildConversation(history)).toEqual(buildConversation(structuredClone(history)))
     }
   })
   await fc.assert(property, SEEDED)

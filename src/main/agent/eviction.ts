@@ -1,7 +1,7 @@
 /** Old images and outputs make way in batches, since each eviction costs the prompt cache. */
 
 import { type ImageBlock, isImage, isText } from '../../shared/blocks.ts'
-import type { Boundary } from '../../shared/entries.ts'
+import type { Boundary, Entry } from '../../shared/entries.ts'
 import { plural } from '../../shared/text.ts'
 import { activeCompaction, boundary, cutsOf, stillSent } from './boundaries.ts'
 import { type History, isModelReply } from './history.ts'
@@ -30,6 +30,8 @@ function sentContent(history: History) {
 
 /** Over the budget, or when told to `halve` what there is, drops the oldest images down to half. */
 export function evictImages(history: History, force?: 'halve'): Boundary[] {
+  const hasImage = (entry: Entry) => 'content' in entry && entry.content.some(isImage)
+  if (!history.some(hasImage) && !activeCompaction(history)?.kept.some(isImage)) return []
   const holders = sentContent(history).filter(({ content }) => content.some(isImage))
   const all = holders.flatMap(({ content }) => content.filter(isImage))
   const left = { count: all.length, bytes: bytesOf(all) }

@@ -24,39 +24,68 @@ const CONTINUE = textBlock('[CONTINUE]')
 
 const PLAIN_TOOL_CHARS = 8000
 
+/** The messages before some reply, and their call ids. Only another boundary can change them. */
+interface Prefix {
+  boundary: Entry | undefined
+  messages: RequestMessage[]
+  ids: ReadonlySet<string>
+}
+
+/** By the reply that follows it. This changes no result, and spares a step the whole history. */
+const prefixes = new WeakMap<Entry, Prefix>()
+
 export function buildConversation(history: History): Conversation {
   const setup = history.findLast((entry) => entry.kind === 'setup')
+  const { system, tools } = setup ? wellFormed(setup) : { system: '', tools: [] }
+  return { system, tools, messages: buildMessages(history) }
+}
+
+function buildMessages(history: History): RequestMessage[] {
   const cuts = cutsOf(history)
-  const sent = stillSent(history)
+  const boundary = history.findLast((entry) => entry.kind === 'boundary')
+  const marked = history.findLast((entry) => prefixes.has(entry))
+  const remembered = marked && prefixes.get(marked)
+  const prefix = remembered?.boundary === boundary ? remembered : undefined
+  if (marked) prefixes.delete(marked)
+
   const { opening, turns } = splitTurns(
-    sent.filter((entry) => entry.position > cuts.plainText),
+    prefix && marked
+      ? history.slice(history.lastIndexOf(marked))
+      : stillSent(history).filter((entry) => entry.position > cuts.plainText),
     cuts,
   )
-  const first = [
+  const messages = prefix ? [...prefix.messages] : [firstMessage(history, opening, cuts)]
+  const ids = new Set(prefix?.ids)
+  const settled = turns.findLast((turn) => turn.standsAlone)
+  for (const turn of turns) {
+    if (turn === settled)
+      prefixes.set(turn.reply, { boundary, messages: [...messages], ids: new Set(ids) })
+    messages.push(...turnMessages(turn, cuts, ids))
+  }
+  return messages
+}
+
+function firstMessage(
+  history: History,
+  opening: readonly Entry<UserMessage>[],
+  cuts: Cuts,
+): RequestMessage {
+  const content = [
     ...summaryBlocks(activeCompaction(history), cuts),
     ...plainTextBlocks(
-      sent.filter((entry) => entry.position < cuts.plainText),
+      stillSent(history).filter((entry) => entry.position < cuts.plainText),
       cuts,
     ),
     ...spokenBlocks(opening, cuts),
   ]
-  const claimId = idClaimer()
-  const { system, tools } = setup ? wellFormed(setup) : { system: '', tools: [] }
-  return {
-    system,
-    tools,
-    messages: [
-      { role: 'user', content: first.length > 0 ? first : [CONTINUE] },
-      ...turns.flatMap((turn) => turnMessages(turn, cuts, claimId)),
-    ],
-  }
+  return { role: 'user', content: content.length > 0 ? content : [CONTINUE] }
 }
 
-function turnMessages(turn: Turn, cuts: Cuts, claimId: (id: string) => string): RequestMessage[] {
+function turnMessages(turn: Turn, cuts: Cuts, ids: Set<string>): RequestMessage[] {
   const results: ToolResultBlock[] = []
   const content = turn.blocks.map((block) => {
     if (!isToolUse(block)) return wellFormed(block)
-    const id = claimId(block.id)
+    const id = claimId(block.id, ids)
     results.push({ type: 'tool_result', tool_use_id: id, ...resultContent(block, turn, cuts) })
     return { ...wellFormed(block), id }
   })
@@ -93,14 +122,11 @@ function resultContent(call: ToolUseBlock, turn: Turn, cuts: Cuts) {
 }
 
 /** Other servers make ids that Anthropic's refuses, and repeat them from one reply to the next. */
-function idClaimer(): (id: string) => string {
-  const taken = new Set<string>()
-  return (stored) => {
-    let id = stored.replace(/[^\w-]/g, '_') || 'call'
-    while (taken.has(id)) id = `${id}_${taken.size}`
-    taken.add(id)
-    return id
-  }
+function claimId(stored: string, taken: Set<string>): string {
+  let id = stored.replace(/[^\w-]/g, '_') || 'call'
+  while (taken.has(id)) id = `${id}_${taken.size}`
+  taken.add(id)
+  return id
 }
 
 function summaryBlocks(compaction: Compaction | undefined, cuts: Cuts): UserBlock[] {

@@ -12,6 +12,8 @@ export interface Turn {
   blocks: ReplyBlock[]
   /** The server paused it, and can still be given it as it was. */
   paused: boolean
+  /** Neither it nor the turn before was paused, so neither's blocks depend on the other. */
+  standsAlone?: boolean
   results: Entry<ToolResult>[]
   messages: Entry<UserMessage>[]
 }
@@ -47,7 +49,8 @@ export function splitTurns(entries: History, cuts: Cuts) {
     const paired = pairServerTools({ ...turn, paused }, turns.at(-1))
     const blocks = withoutUnboundThinking(paired, turn.reply, lostOpenCall)
     const end = blocks.findLastIndex((block) => !isAnyThinking(block)) + 1
-    turns.push({ ...turn, paused, blocks: blocks.slice(0, end) })
+    const standsAlone = !turn.paused && !spoken[index - 1]?.paused
+    turns.push({ ...turn, paused, standsAlone, blocks: blocks.slice(0, end) })
     lostOpenCall = isLeftOpen(turn) && !paused
   })
   return { opening, turns: withoutSilent(turns, opening) }

@@ -11,7 +11,7 @@ import { faultOf } from './faults.ts'
 import type { ImageReader } from './image-cache.ts'
 import { describeAt, listings } from './listings.ts'
 import { replyDecoder } from './reply-decoder.ts'
-import { requestBody } from './request-body.ts'
+import { encodeBody, requestBody } from './request-body.ts'
 
 const LIST_TIMEOUT_MS = 10_000
 const LONGEST_TIMER_MS = 2 ** 31 - 1
@@ -54,7 +54,7 @@ async function attempt(
   { endpoint, client, settings, readImage }: Options,
   ...[request, onDelta, signal]: Parameters<Provider['stream']>
 ): ReturnType<Provider['stream']> {
-  const body = await requestBody(request, readImage)
+  const body = encodeBody(await requestBody(request, readImage))
   // Its reason, once it is aborted, is what the attempt rejects with.
   const cut = new AbortController()
   const idleSecs = settings.streamIdleTimeoutSecs
@@ -76,7 +76,7 @@ async function attempt(
       .post('/v1/messages', {
         body,
         stream: true,
-        headers: { 'x-reprise-purpose': request.purpose },
+        headers: { 'content-type': 'application/json', 'x-reprise-purpose': request.purpose },
         signal: AbortSignal.any([signal, cut.signal]),
       })
       .asResponse()

@@ -40,6 +40,20 @@ export async function requestBody(
   }
 }
 
+const encodings = new WeakMap<WireMessage, Buffer>()
+
+/** The body as JSON. Most messages are the same objects as at the last step, and are encoded once. */
+export function encodeBody({ messages, ...fields }: RequestBody): Buffer {
+  const encoded = messages.map((message) => {
+    const bytes = encodings.get(message) ?? Buffer.from(`,${JSON.stringify(message)}`)
+    encodings.set(message, bytes)
+    return bytes
+  })
+  const [first = Buffer.alloc(1), ...rest] = encoded
+  const start = Buffer.from(`${JSON.stringify(fields).slice(0, -1)},"messages":[`)
+  return Buffer.concat([start, first.subarray(1), ...rest, Buffer.from(']}')])
+}
+
 function maxTokensOf({ model, maxTokens }: ModelRequest): number {
   // Some servers count the limit against the window, whether or not the reply uses it.
   const usual = Math.min(USUAL_MAX_TOKENS, Math.max(1024, Math.floor(model.contextWindow / 4)))
@@ -60,12 +74,14 @@ function effortOf({ model, effort, purpose }: ModelRequest): Effort | undefined 
  * which the server would not find by itself behind more than 20 new blocks.
  */
 function withCacheMarkers(messages: WireMessage[]): WireMessage[] {
-  const marked = messages.filter(({ role }) => role === 'user').slice(-2)
-  return messages.map((message) => {
-    const last = message.content.at(-1)
-    if (!last || !marked.includes(message)) return message
-    return { ...message, content: message.content.with(-1, { ...last, ...CACHED }) }
-  })
+  const marked = [...messages]
+  for (let index = messages.length - 1, left = 2; index >= 0 && left > 0; index--) {
+    const { role, content = [] } = messages[index] ?? {}
+    if (role !== 'user') continue
+    marked[index] = { role, content: content.with(-1, { ...content.at(-1), ...CACHED }) }
+    left--
+  }
+  return marked
 }
 
 async function inlineImages(

@@ -63,10 +63,7 @@ async function admit(run: Run, tool: Tool, { call, started, allowed }: OpenCall)
   try {
     const prepared = await untilAborted(tool.prepare(call.input), run.signal)
     if ('kind' in prepared) return { ask: prepared }
-    const { options, workspace } = run.session
-    const decision = allowed
-      ? 'allow'
-      : decide(prepared, options.approve, await run.engine.store.listRules(workspace))
+    const decision = allowed ? 'allow' : await decideOn(run, prepared)
     if (decision === 'allow') return { prepared }
     if (decision === 'ask') return { ask: prepared.permission() }
     return {
@@ -80,6 +77,15 @@ async function admit(run: Run, tool: Tool, { call, started, allowed }: OpenCall)
     run.signal.throwIfAborted()
     return { result: resultFor(call, 'error', messageOf(error)) }
   }
+}
+
+/** The workspace's rules are read only where the mode alone would ask. */
+async function decideOn({ engine, session }: Run, call: PreparedCall) {
+  const { approve } = session.options
+  const byMode = decide(call, approve, [])
+  return byMode === 'ask'
+    ? decide(call, approve, await engine.store.listRules(session.workspace))
+    : byMode
 }
 
 function unknownTool(call: ToolUseBlock, tools: readonly Tool[]): Verdict {

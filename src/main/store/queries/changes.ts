@@ -7,6 +7,7 @@ import { isActive, type Transition, transition } from '../../../shared/session-s
 import type { QueuedMessage, Session, SessionOptions, Tally } from '../../../shared/session.ts'
 import type { SessionEvent, Update } from '../../../shared/transcript.ts'
 import { countEntry } from '../../agent/tally.ts'
+import { indexNewEntries } from '../search/indexing.ts'
 import type { Db } from '../sql.ts'
 import { type SentDrafts, takeSentDrafts } from './draft-parts.ts'
 import { appendEntry } from './entries.ts'
@@ -76,9 +77,14 @@ function commit(db: Db, sessionId: string, change: Change): Update {
     }
     events.push({ type: 'session', session })
   }
+  if (!isBetweenRequests(change)) indexNewEntries(db)
   saveSeq(db, sessionId, seq)
   return { sessionId, after, seq, events }
 }
+
+/** The next request waits for such a commit, so work that can wait is left to a later one. */
+const isBetweenRequests = ({ runId, entries, transition: ending }: Change) =>
+  runId !== undefined && entries !== undefined && !ending
 
 /** Outside a run only a side request costs anything: other entries are copies, as in a fork. */
 const isSpent = ({ runId, entries = [] }: Change) =>

@@ -4,7 +4,6 @@ import { matchesIn, MAX_MATCHES, patternOf, type Place } from '../../../shared/f
 import { withoutRewound } from '../../../shared/rewinds.ts'
 import type { Session } from '../../../shared/session.ts'
 import { activeCompaction } from '../../agent/boundaries.ts'
-import { indexEntry } from '../search/indexing.ts'
 import { MAX_FAILURES } from '../../agent/compaction.ts'
 import { type Db, fromJson, sql } from '../sql.ts'
 import { readSession } from './sessions.ts'
@@ -27,11 +26,10 @@ export function appendEntry(db: Db, sessionId: string, seq: number, draft: NewEn
     'SELECT max(position) AS position FROM entries WHERE session_id = ?',
   ).get(sessionId)
   const place = { id, position: (last?.position ?? 0) + 1, at: Date.now() }
-  const { lastInsertRowid } = sql(
+  sql(
     db,
     'INSERT INTO entries (session_id, position, seq, id, kind, at, body) VALUES (?, ?, ?, ?, ?, ?, ?)',
   ).run(sessionId, place.position, seq, id, body.kind, place.at, JSON.stringify(body))
-  indexEntry(db, lastInsertRowid, sessionId, body)
   return { ...body, ...place }
 }
 

@@ -3,7 +3,7 @@ import type { EntryBody } from '../../../shared/entries.ts'
 import { stringsIn, textOfMessage } from '../../../shared/find.ts'
 import { head, tail } from '../../../shared/text.ts'
 
-/** Indexing happens in the commit that stores an entry, so it has to stay short. */
+/** Indexing holds up a commit, so it has to stay short. */
 const MAX_PROSE_CHARS = 200_000
 const MAX_TOOL_CHARS = 32_000
 

@@ -1,5 +1,4 @@
 import { hash } from 'node:crypto'
-import type { EntryBody } from '../../../shared/entries.ts'
 import { type Db, fromJson, sql } from '../sql.ts'
 import { searchableText } from './entry-text.ts'
 import { indexedWords } from './words.ts'
@@ -7,23 +6,35 @@ import { indexedWords } from './words.ts'
 /** A word of every entry in a workspace, so that the index does the filtering. No text yields it. */
 export const workspaceWord = (path: string): string => `_${hash('sha256', path).slice(0, 16)}`
 
-/** A trigger takes the entry out again when its row is deleted. */
-export function indexEntry(db: Db, row: number | bigint, sessionId: string, entry: EntryBody) {
-  const words = indexedWords(searchableText(entry))
-  if (words === '') return
-  const session = sql<{ workspace: string }>(db, 'SELECT workspace FROM sessions WHERE id = ?')
-  const scope = workspaceWord(session.get(sessionId)?.workspace ?? '')
-  sql(db, 'INSERT INTO search (rowid, words) VALUES (?, ?)').run(BigInt(row), `${words} ${scope}`)
+/** Indexes the entries after the last one that the index holds. A trigger takes deleted ones out. */
+export function indexNewEntries(db: Db): void {
+  const last = sql<{ row: number }>(
+    db,
+    'SELECT rowid AS row FROM search ORDER BY rowid DESC LIMIT 1',
+  )
+  const page = sql<{ row: number; workspace: string; body: string }>(
+    db,
+    `SELECT row, workspace, entries.body FROM entries JOIN sessions ON sessions.id = session_id
+     WHERE row > ? AND kind IN ('user', 'assistant', 'tool_result') ORDER BY row LIMIT 200`,
+  )
+  const insert = sql(db, 'INSERT INTO search (rowid, words) VALUES (?, ?)')
+  for (
+    let rows = page.all(last.get()?.row ?? 0);
+    rows.length > 0;
+    rows = page.all(rows.at(-1)?.row)
+  ) {
+    for (const { row, workspace, body } of rows) {
+      // One without words is entered too, so that it is not read again.
+      insert.run(
+        BigInt(row),
+        `${indexedWords(searchableText(fromJson(body)))} ${workspaceWord(workspace)}`,
+      )
+    }
+  }
 }
 
 /** For a database whose entries were copied in, as by a salvage. */
 export function rebuildSearchIndex(db: Db): void {
   db.exec("INSERT INTO search (search) VALUES ('delete-all')")
-  const page = sql<{ row: number; sessionId: string; body: string }>(
-    db,
-    'SELECT row, session_id AS sessionId, body FROM entries WHERE row > ? ORDER BY row LIMIT 200',
-  )
-  for (let rows = page.all(0); rows.length > 0; rows = page.all(rows.at(-1)?.row)) {
-    for (const { row, sessionId, body } of rows) indexEntry(db, row, sessionId, fromJson(body))
-  }
+  indexNewEntries(db)
 }
