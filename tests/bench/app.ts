@@ -71,11 +71,13 @@ export const measureIdle = (seconds) =>
   withRig(async (rig) => {
     const folder = rig.folder()
     const titles = Array.from({ length: 10 }, (_, index) => `Session ${index}`)
-    for (const [index, title] of titles.entries())
+    for (const [index, title] of titles.entries()) {
       await storeLongSession(rig, folder, { title, messages: 200 + index * 4 })
+    }
     const { electron, page } = await rig.launch({ folder, env: (await rig.standIn()).env })
-    for (const [index, title] of titles.entries())
+    for (const [index, title] of titles.entries()) {
       await openSession(page, title, `That was round ${50 + index}.`)
+    }
     const ours = await rest(electron, seconds)
     return {
       ours,
@@ -91,10 +93,11 @@ async function driveSessions({ folder, count, stops, halfWayMs }) {
     'engine',
     ({ type, session }) => type === 'run_ended' && ends.get(session.id)?.resolve(performance.now()),
   )
-  for (let made = 0; made < count; made++)
+  for (let made = 0; made < count; made++) {
     ends.set((await api.createSession(folder)).id, Promise.withResolvers())
+  }
   const ids = [...ends.keys()]
-  await Promise.all(ids.map((id) => api.send(id, { id, text: 'Go' })))
+  await Promise.all(ids.map((id) => api.sendDraft(id, { id, text: 'Go' })))
   await new Promise((resolve) => setTimeout(resolve, halfWayMs))
   const stopMs = []
   for (const id of ids.slice(0, stops)) {

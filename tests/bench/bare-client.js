@@ -41,9 +41,10 @@ async function work(body, databasePath) {
 
 const [bodyPath, databasePath] = process.argv.slice(2)
 if (bodyPath) await work(JSON.parse(readFileSync(bodyPath, 'utf8')), databasePath)
-else
+else {
   await request({
     model: 'claude-sonnet-5-6',
     max_tokens: 64_000,
     messages: [{ role: 'user', content: 'Go' }],
   })
+}

@@ -4,17 +4,11 @@ import { join } from 'node:path'
 import { coverFolder } from '../../src/main/workspaces/checkpoints/coverage.ts'
 import { snapshot } from '../../src/main/workspaces/checkpoints/snapshot.ts'
 import { git, initRepository, writeFiles } from '../support/git.ts'
+import { median, timed } from './measure.ts'
 
 const ROUNDS = 9
 
 const pathOf = (index) => `package-${index % 50}/module-${index % 1000}/file-${index}.ts`
-const median = (times) => times.toSorted((a, b) => a - b)[Math.floor(times.length / 2)]
-
-async function timed(work) {
-  const start = performance.now()
-  await work()
-  return performance.now() - start
-}
 
 function makeRepository(folder, size) {
   mkdirSync(folder)

@@ -30,8 +30,9 @@ const printed = ({ stdout }) =>
 export const measureReply = (deltas, rounds) =>
   withCommands('reply', deltas, { 'a.txt': 'a' }, async ({ reprise, bare, takeTurns }) => {
     // The first run fills the compile cache and makes the database.
-    if (printed(await reprise('run', 'Go')) !== printed(await bare()))
+    if (printed(await reprise('run', 'Go')) !== printed(await bare())) {
       throw new Error('The two printed different text.')
+    }
     await takeTurns()
     const measured = (run) => async () => {
       const { cpuMs, peakMb, startedAt } = await run()
@@ -69,8 +70,9 @@ export const measureSteps = (last, rounds) =>
       })
 
     const early = await compare('run')
-    for (let step = STEPS_PER_PROMPT; step < last - STEPS_PER_PROMPT; step += STEPS_PER_PROMPT)
+    for (let step = STEPS_PER_PROMPT; step < last - STEPS_PER_PROMPT; step += STEPS_PER_PROMPT) {
       await reprise('resume', '--last', 'Go on')
+    }
     const turns = await takeTurns()
     const total = (field) => turns.reduce((sum, turn) => sum + turn[field], 0)
     return {
@@ -87,8 +89,9 @@ export const measureGrowth = (prompts) =>
     async function ratio() {
       const before = size()
       let text = 0
-      for (let done = 0; done < prompts; done++)
+      for (let done = 0; done < prompts; done++) {
         text += printed(await reprise('resume', '--last', 'More')).length
+      }
       return (size() - before) / text
     }
     await reprise('run', 'Go')

@@ -1,12 +1,12 @@
 // node tests/bench/loops.ts <cases.jsonl>: how fast and how early the loop detector decides.
 import { readFileSync } from 'node:fs'
 import { replay } from '../../scripts/loop-cases.ts'
+import { median } from './measure.ts'
 
 const cases = readFileSync(process.argv[2], 'utf8')
   .trim()
   .split('\n')
   .map((line) => JSON.parse(line))
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1]
 
 /** In CPU time. Only look-alikes are timed, since a loop is not read to its end. */
 function megabytesPerSecond(chosen) {

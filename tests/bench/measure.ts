@@ -14,6 +14,12 @@ export const median = (values) => values.toSorted((a, b) => a - b)[values.length
 /** Milliseconds on a clock that all processes of this machine share. */
 export const now = () => Number(process.hrtime.bigint()) / 1e6
 
+export async function timed(work) {
+  const start = now()
+  await work()
+  return now() - start
+}
+
 /** Runs each of the named measurements in turn, `rounds` times, and gives the median of each figure. */
 export async function alternate(rounds, measurements) {
   const names = Object.keys(measurements)

@@ -109,8 +109,9 @@ const BENCHMARKS = {
     under('Many streams: Stop, ms', many.stopMs, one.stopMs, 100)
   },
   async search() {
-    const { slowest } = await measureSearch(size(500_000, 1000))
+    const { slowest, costReport } = await measureSearch(size(500_000, 1000))
     under('Search, the slowest query: ms', slowest, undefined, 100)
+    plain('The cost report for a year: ms', costReport)
     const { figure, baseline } = await measureTypingWhileSearching(
       size(500_000, 1000),
       size(200, 10),
@@ -118,8 +119,9 @@ const BENCHMARKS = {
     under('Key to paint while searching, against no search: p95 ms', figure, baseline, 50)
   },
   async checkpoint() {
-    const { figure, baseline } = await measureCheckpoint(size(50_000, 200))
+    const { figure, baseline, first } = await measureCheckpoint(size(50_000, 200))
     times('Checkpoint, against git status: ms', figure, baseline, 3)
+    plain("That folder's first checkpoint: ms", first)
   },
   async idle() {
     const { ours, empty } = await measureIdle(size(60, 1))
@@ -131,26 +133,32 @@ const BENCHMARKS = {
       await measureTurnMemory(size(1000, 40)),
       await measureSwitchMemory(size(200, 5)),
     ]
-    plain('Renderer MB after all turns, against a fifth of them', turns.figure, turns.baseline)
-    plain(
-      'Renderer MB after all switches, against a fifth of them',
-      switches.figure,
-      switches.baseline,
-    )
+    for (const [after, { figure, baseline }] of Object.entries({ turns, switches })) {
+      for (const heap of ['page', 'main']) {
+        plain(
+          `Heap of ${heap} after all ${after}, against a fifth of them: MB`,
+          figure[heap],
+          baseline[heap],
+        )
+      }
+    }
   },
 }
 
 const unknown = positionals.find((name) => !Object.hasOwn(BENCHMARKS, name))
-if (unknown)
+if (unknown) {
   throw new Error(
     `There is no benchmark "${unknown}": choose from ${Object.keys(BENCHMARKS).join(', ')}.`,
   )
+}
 
 console.log(
   `${cpus().length} x ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GB, Node ${process.version}`,
 )
-if (values.small)
+if (values.small) {
   console.log('At this size the figures mean nothing: it only shows that the benchmarks run.')
+}
 console.log('\n| Work | Figure | Baseline | Result | Target | |\n|---|---|---|---|---|---|')
-for (const name of positionals.length > 0 ? positionals : Object.keys(BENCHMARKS))
+for (const name of positionals.length > 0 ? positionals : Object.keys(BENCHMARKS)) {
   await BENCHMARKS[name]()
+}

@@ -1,14 +1,16 @@
-// node tests/bench/search.ts [messages]: search and the cost report over a large history.
-import { mkdtempSync, rmSync, statSync } from 'node:fs'
+/** Search and the cost report over a large history. */
+
+import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { EMPTY_TALLY } from '../../src/main/agent/tally.ts'
-import { databasePath, openDatabase } from '../../src/main/store/database.ts'
+import { openDatabase } from '../../src/main/store/database.ts'
 import { operations } from '../../src/main/store/operations.ts'
 import { appendEntry } from '../../src/main/store/queries/entries.ts'
 import { addSpending } from '../../src/main/store/queries/spending.ts'
 import { indexNewEntries } from '../../src/main/store/search/indexing.ts'
 import { openStore } from '../../src/main/store/store.ts'
+import { median, timed } from './measure.ts'
 
 const PER_SESSION = 100
 const COMMON = 'the of and to in function test file return error 配置文件 检查配置的内容'.split(' ')
@@ -70,42 +72,24 @@ function fill(db, messages) {
   }
 }
 
-async function time(work, rounds = 7) {
+async function time(work) {
   const times = []
-  for (let round = 0; round < rounds; round++) {
-    const start = performance.now()
-    await work()
-    times.push(performance.now() - start)
-  }
-  const round = (ms) => Number(ms.toFixed(1))
-  return { firstMs: round(times[0]), medianMs: round(times.sort((a, b) => a - b)[rounds >> 1]) }
+  for (let round = 0; round < 7; round++) times.push(await timed(work))
+  return median(times)
 }
 
-/** Gives the megabytes of the database and of its index. */
 export async function storeHistory(home, messages) {
   const { db, close } = await openDatabase(home)
   db.transaction(fill)(db, messages)
   db.transaction(indexNewEntries)(db)
-  const { bytes } = db.prepare('SELECT sum(length(block)) AS bytes FROM search_data').get()
   await close()
-  return { databaseMb: statSync(databasePath(home)).size >> 20, indexMb: bytes >> 20 }
-}
-
-async function timeOthers(store) {
-  const commit = (entry) => time(() => store.commit('s0', { entries: [entry] }), 101)
-  const thought = { ...reply(''), blocks: [{ type: 'thinking', thinking: prose(200) }] }
-  return {
-    'cost of a year': await time(() => store.spendingSince('')),
-    'commit, indexed': await commit(reply(prose(200))),
-    'commit, not indexed': await commit(thought),
-  }
 }
 
 /** `slowest` is the median milliseconds to the first page, for the slowest of the queries. */
 export async function measureSearch(messages = 500_000) {
   const home = mkdtempSync(join(tmpdir(), 'reprise-bench-'))
   try {
-    const size = await storeHistory(home, messages)
+    await storeHistory(home, messages)
     const store = await openStore(home, 'worker')
     await store.search({ text: '' })
     const searches = {}
@@ -113,17 +97,11 @@ export async function measureSearch(messages = 500_000) {
     searches['the, in one workspace'] = await time(() =>
       store.search({ text: 'the', workspace: '/workspace-3' }),
     )
-    const times = { ...searches, ...(await timeOthers(store)) }
+    const costReport = await time(() => store.spendingSince(''))
     await store.close()
-    const slowest = Math.max(...Object.values(searches).map(({ medianMs }) => medianMs))
-    return { slowest, size, times }
+    const slowest = Math.max(...Object.values(searches))
+    return { slowest, costReport }
   } finally {
     rmSync(home, { recursive: true })
   }
-}
-
-if (process.argv[1] === import.meta.filename) {
-  const { size, times } = await measureSearch(Number(process.argv[2] ?? 500_000))
-  console.log(size)
-  console.table(times)
 }

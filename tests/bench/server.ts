@@ -25,8 +25,9 @@ const SCENARIOS = {
   steps: () => (request, index) => {
     const step = index % size
     // The prompt names a file to which the bare client's starting point is written.
-    if (step === 0 && request.lastText.endsWith('.json'))
+    if (step === 0 && request.lastText.endsWith('.json')) {
       writeFileSync(request.lastText, JSON.stringify(request.body))
+    }
     return step === size - 1 ? 'Done.' : call('read_file', { path: `file-${step}.md` })
   },
   /** `size` deltas at 100 a second. */

@@ -92,7 +92,8 @@ export function* auditEffects(effectOfCall, traces, store) {
 
 export function* auditEnd({ entries, deltas }, prompt) {
   const prompts = entries.filter(({ content }) => content?.some(({ text }) => text === prompt))
-  if (prompts.length !== 1)
+  if (prompts.length !== 1) {
     yield { kind: 'other', detail: `${prompts.length} copies of the prompt` }
+  }
   if (deltas.length > 0) yield { kind: 'other', detail: 'the journal is not empty at the end' }
 }

@@ -67,8 +67,9 @@ async function playToTheEnd(trial, kills, result) {
     result.ms += ms
     if (status === EXIT.completed) return
     if (status !== EXIT.paused) throw new Error(`exit status ${status}: ${stderr}`)
-    if (kills[0])
+    if (kills[0]) {
       kills[0] = { ...kills[0], step: kills[0].step - steps, afterMs: kills[0].afterMs - ms }
+    }
   }
   throw new Error(`not finished after ${MAX_PROCESSES} processes`)
 }

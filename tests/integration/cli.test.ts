@@ -61,8 +61,9 @@ test('a run killed in the middle of a reply keeps every printed word, and resume
   const stored = readdirSync(home, { recursive: true, withFileTypes: true }).filter((entry) =>
     entry.isFile(),
   )
-  for (const file of stored)
+  for (const file of stored) {
     expect(readFileSync(join(file.parentPath, file.name), 'latin1')).not.toContain(STAND_IN_KEY)
+  }
 })
 
 test('Ctrl+C stops cleanly, and prints the command that resumes', async () => {

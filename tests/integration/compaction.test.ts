@@ -52,8 +52,9 @@ test('a session ten times its window runs to its end, with its instruction word 
     .reduce((sum, { text }) => sum + text.length / 4, 0)
   expect(read).toBeGreaterThan(WINDOW * 10)
   expect(new Set(await statuses(session))).toEqual(new Set(['compressed']))
-  for (const turn of session.server.turns)
+  for (const turn of session.server.turns) {
     expect(sent(turn)).toContain('Propose only, change nothing')
+  }
   for (const { tokensBefore, tokensAfter } of await session.notices('chat_compressed')) {
     expect(tokensAfter).toBeLessThan(tokensBefore)
   }
@@ -128,8 +129,9 @@ test('compactions that were not needed do not use up the automatic ones', async 
     files: filesOf(8, 1200),
     settings: { contextWindow: WINDOW },
   })
-  for (let count = 0; count < 3; count++)
+  for (let count = 0; count < 3; count++) {
     await compact(session.engine, session.id).then(session.settled)
+  }
   expect(await session.say('Go')).toEqual({ status: 'idle' })
   expect(await statuses(session)).toContain('compressed')
 })

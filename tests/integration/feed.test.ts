@@ -37,8 +37,9 @@ test('subscribers that join at any moment, in either process, end with what is s
   await settled()
   const stored = await engine.store.snapshot(id)
   expect(stored.session.title).toBe('Renamed elsewhere')
-  for (const follower of followers)
+  for (const follower of followers) {
     await expect.poll(() => follower.transcript).toEqual(await engine.store.snapshot(id))
+  }
 })
 
 test('half a surrogate pair in each of two commits comes back whole', async () => {

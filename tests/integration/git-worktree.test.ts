@@ -54,8 +54,9 @@ describe('a worktree', () => {
     const marker = join(tempFolder(), 'ran')
     writeFiles(folder, { '.git/hooks/post-checkout': `#!/bin/sh\ntouch ${marker}`, a: 'A\n' })
     chmodSync(join(folder, '.git/hooks/post-checkout'), 0o755)
-    for (const key of ['core.fsmonitor', 'filter.a=b.c.smudge', 'filter.a=b.c.clean'])
+    for (const key of ['core.fsmonitor', 'filter.a=b.c.smudge', 'filter.a=b.c.clean']) {
       git(folder, 'config', key, `touch ${marker}`)
+    }
     git(folder, 'config', 'filter.a=b.c.required', 'true')
     const before = readTree(join(folder, '.git'))
     expect(await uncommittedFiles(await guardedGit(folder, env))).toMatchObject([

@@ -97,8 +97,9 @@ test('debug logs requests, replies and decisions, without the key', async () => 
   const { say, home } = await overloaded(['The reply.'], { debug: true })
   await say(`My key is ${STAND_IN_KEY}`)
   const log = readFileSync(join(home, 'logs', 'debug.log'), 'utf8')
-  for (const part of ['"request"', 'My key is [redacted]', 'The reply.', 'model_switched'])
+  for (const part of ['"request"', 'My key is [redacted]', 'The reply.', 'model_switched']) {
     expect(log).toContain(part)
+  }
   expect(log).not.toContain(STAND_IN_KEY)
 })
 

@@ -61,8 +61,9 @@ describe.each(MIGRATIONS.map((_, index) => index + 1))('a database of schema %i'
       expect(changedPrefix(released, server.turns[sentBefore].body)).toBeNull()
     }
     const sent = JSON.stringify(server.turns)
-    for (const text of ['marmalade', 'Cut off in the', 'A queued message.'])
+    for (const text of ['marmalade', 'Cut off in the', 'A queued message.']) {
       expect(sent).toContain(text)
+    }
     expect(server.turns.flatMap(({ results }) => results)[0].text).toContain('approved')
   })
 })

@@ -250,8 +250,9 @@ describe('a review', () => {
     const { engine, id, home, folder, say } = await afterTwoPrompts()
     await listChanges(engine, id, 'session')
     const [store] = readdirSync(join(home, 'checkpoints'))
-    for (const name of ['HEAD', 'objects'])
+    for (const name of ['HEAD', 'objects']) {
       rmSync(join(home, 'checkpoints', store, name), { recursive: true })
+    }
     await say('Again')
     expect(summary(await listChanges(engine, id, 'session'))).toEqual([])
     writeFiles(folder, { d: '' })

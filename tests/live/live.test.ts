@@ -56,8 +56,9 @@ test.each(['SIGINT', 'SIGKILL'])(
     const { start, reprise, exported } = liveCli()
     const running = start(['run', LONG_PROMPT, '--json'])
     running.child.stdout.on('data', () => {
-      if (!running.child.killed && printedText(running.events).length > 10)
+      if (!running.child.killed && printedText(running.events).length > 10) {
         running.child.kill(signal)
+      }
     })
     const { events, status } = await running.ended
     expect(status).toBe(signal === 'SIGINT' ? 130 : null)

@@ -32,8 +32,9 @@ export async function startCompanion({ temp, workspacePath, openFiles = [] }) {
   const server = createServer(async (request, response) => {
     requests++
     if (request.url !== '/mcp') return response.writeHead(404).end()
-    if (request.headers.authorization !== `Bearer ${authToken}`)
+    if (request.headers.authorization !== `Bearer ${authToken}`) {
       return response.writeHead(401).end()
+    }
     const transport = transports.get(request.headers['mcp-session-id']) ?? (await openTransport())
     const handling = transport.handleRequest(request, response)
     if (request.method === 'GET') setImmediate(notify, transport)

@@ -83,8 +83,9 @@ test('an update after a gap is refused', () => {
 test('no cut falls inside a character', () => {
   const text = fc.string({ unit: fc.constantFrom('a', '😀', ' '), maxLength: 40, size: 'max' })
   const property = fc.property(text, fc.integer({ min: 1, max: 30 }), (whole, length) => {
-    for (const cut of [head, tail, headAndTail, oneLine])
+    for (const cut of [head, tail, headAndTail, oneLine]) {
       expect(cut(whole, length).isWellFormed()).toBe(true)
+    }
   })
   fc.assert(property, SEEDED)
 })

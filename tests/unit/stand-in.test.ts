@@ -62,8 +62,9 @@ describe('signatures', () => {
     body(messages.map((m, at) => (dropped.includes(at) ? assistant(m.content[1]) : m)))
 
   test('hold with all thinking, or without the oldest, the newest or any', () => {
-    for (const dropped of [[], [1], [5], [1, 3, 5]])
+    for (const dropped of [[], [1], [5], [1, 3, 5]]) {
       expect(refusalOf(without(...dropped))).toBeNull()
+    }
   })
 
   test('break with a gap, a changed prefix or another server', () => {

@@ -145,8 +145,9 @@ export function judgeSummary(
 function returningTokens(history: History, keepFrom: number): number {
   const latest = new Map<string, Entry>()
   for (const entry of stillSent(history)) {
-    if (entry.kind === 'user' && entry.source)
+    if (entry.kind === 'user' && entry.source) {
       latest.set(`${entry.source.name} ${entry.source.subject}`, entry)
+    }
   }
   return tokensOf([...latest.values()].filter((entry) => entry.position < keepFrom))
 }

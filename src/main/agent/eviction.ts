@@ -43,8 +43,9 @@ export function evictImages(history: History, force?: 'halve'): Boundary[] {
   let through = 0
   for (const { kind, position, content } of holders) {
     const unseen = kind === 'user' && position > answeredUpTo
-    if ((unseen && !force) || (left.count <= budget.count / 2 && left.bytes <= budget.bytes / 2))
+    if ((unseen && !force) || (left.count <= budget.count / 2 && left.bytes <= budget.bytes / 2)) {
       break
+    }
     const images = content.filter(isImage)
     dropped.push(...images)
     left.count -= images.length

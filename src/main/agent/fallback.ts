@@ -45,8 +45,9 @@ export function fallbackPause(
   { continueOnFallback }: Pick<Settings, 'continueOnFallback'>,
 ): Pause | null {
   if (from === null || continueOnFallback) return null
-  if (!since(history, isSwitch).some((entry) => isModelReply(entry) && entry.stopReason !== null))
+  if (!since(history, isSwitch).some((entry) => isModelReply(entry) && entry.stopReason !== null)) {
     return null
+  }
   const message = `${from} was unavailable, so ${to} gave this reply. Continue on ${to}, or switch back.`
   return { reason: 'model_switched', from, to, message }
 }

@@ -10,8 +10,9 @@ const RETRIES = { unreachable: 3, transient: 5, overloaded: 5 }
 
 /** The wait before retry number `attempt`, or null to give up. `chance` is in [0, 1). */
 export function planRetry(fault: Fault, attempt: number, chance: number, atMost = Infinity) {
-  if (fault.kind !== 'unreachable' && fault.kind !== 'transient' && fault.kind !== 'overloaded')
+  if (fault.kind !== 'unreachable' && fault.kind !== 'transient' && fault.kind !== 'overloaded') {
     return null
+  }
   const maxAttempts = Math.min(RETRIES[fault.kind], atMost)
   const backoffMs = FIRST_DELAY_MS * 2 ** (attempt - 1) * (1 - JITTER * chance)
   const delayMs = Math.round(fault.retryAfterMs ?? backoffMs)

@@ -21,8 +21,9 @@ export function blockTokens(block: RequestMessage['content'][number] | ReplyBloc
   if (isText(block)) return textTokens(block.text)
   if (isThinking(block)) return textTokens(block.thinking)
   if (isImage(block)) return Math.ceil((block.width * block.height) / PIXELS_PER_TOKEN)
-  if (block.type === 'tool_result' && Array.isArray(block.content))
+  if (block.type === 'tool_result' && Array.isArray(block.content)) {
     return 10 + sum(block.content.map(blockTokens))
+  }
   return textTokens(JSON.stringify(block))
 }
 

@@ -58,8 +58,9 @@ function buildMessages(history: History): RequestMessage[] {
   const ids = new Set(prefix?.ids)
   const settled = turns.findLast((turn) => turn.standsAlone)
   for (const turn of turns) {
-    if (turn === settled)
+    if (turn === settled) {
       prefixes.set(turn.reply, { boundary, messages: [...messages], ids: new Set(ids) })
+    }
     messages.push(...turnMessages(turn, cuts, ids))
   }
   return messages

@@ -51,8 +51,9 @@ async function askPermission(
   if (warning) remark('yellow', warning)
   const always = rules.length > 0 ? [`always (${rules.map(({ scope }) => scope).join(', ')})`] : []
   const choice = await choose(prompt, ['yes', ...always, 'no'])
-  if (choice === 'n')
+  if (choice === 'n') {
     return { type: 'deny', reason: await prompt('Tell the agent why (optional): ') }
+  }
   return { type: choice === 'a' ? 'always' : 'once' }
 }
 

@@ -62,8 +62,9 @@ export async function attend(
 function resumeCommand({ id }: Session, end: RunEnd): string {
   const command = `reprise resume ${id}`
   if (end.reason === 'error' && end.remedy === 'model') return `${command} --model <id>`
-  if (end.reason === 'model_switched')
+  if (end.reason === 'model_switched') {
     return `${command}  (or add --model ${end.from} to switch back)`
+  }
   if (end.reason !== 'approval') return command
   return end.ask.kind === 'permission'
     ? `${command}  (at a terminal, or add --approve edits or --approve all)`

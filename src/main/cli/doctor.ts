@@ -78,8 +78,9 @@ async function checkShell(runtime: Runtime): Promise<string> {
     signal: AbortSignal.timeout(TOOL_TIMEOUT_MS),
     onOutput: (bytes) => void (output += bytes.toString()),
   })
-  if ((await command.exited).code !== 0)
+  if ((await command.exited).code !== 0) {
     throw new UserError(`bash failed (${output.trim()}): check its installation.`)
+  }
   return output.trim()
 }
 
@@ -89,8 +90,9 @@ async function checkRipgrep(runtime: Runtime): Promise<string> {
     ['--version'],
     runtime.folder,
     AbortSignal.timeout(TOOL_TIMEOUT_MS),
-  ))
+  )) {
     output += text
+  }
   return output.split('\n')[0] ?? ''
 }
 

@@ -48,8 +48,9 @@ function linesOf(event: SessionEvent): Line[] {
 }
 
 function deltaLines(delta: Delta): Line[] {
-  if (delta.type === 'output')
+  if (delta.type === 'output') {
     return [{ type: 'tool_output', id: delta.callId, output: delta.text }]
+  }
   const words = wordsOf(delta)
   return words?.text ? [words] : []
 }

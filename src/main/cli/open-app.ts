@@ -18,10 +18,11 @@ export async function openApp(
   const folders = folder === undefined ? [] : [realFolder(folder)]
   const found = findElectron()
   if ('obstacle' in found) {
-    if (!orDemo)
+    if (!orDemo) {
       throw new UserError(
         `${found.obstacle}, so the app cannot open: use \`reprise run\` in the terminal.`,
       )
+    }
     remark('yellow', `${found.obstacle}, so the app cannot open. Here is the demo in the terminal.`)
     const { runCommand } = await import('./run.ts')
     return runCommand([], { demo: true })
@@ -36,8 +37,9 @@ export async function openApp(
 
 function findElectron(): { path: string } | { obstacle: string } {
   const { DISPLAY, WAYLAND_DISPLAY } = process.env
-  if (process.platform === 'linux' && !DISPLAY && !WAYLAND_DISPLAY)
+  if (process.platform === 'linux' && !DISPLAY && !WAYLAND_DISPLAY) {
     return { obstacle: 'There is no display' }
+  }
   try {
     // The package downloads the runtime at first use, and exports its path.
     return { path: String(createRequire(import.meta.url)('electron')) }

@@ -13,8 +13,9 @@ export interface Output {
 
 /** The words in a delta. Some servers send a block's first words with its start. */
 export function wordsOf(delta: Delta): { type: 'text' | 'thinking'; text: string } | null {
-  if (delta.type === 'text' || delta.type === 'thinking')
+  if (delta.type === 'text' || delta.type === 'thinking') {
     return { type: delta.type, text: delta.text }
+  }
   if (delta.type !== 'block') return null
   if (isText(delta.block)) return { type: 'text', text: delta.block.text }
   return isThinking(delta.block) ? { type: 'thinking', text: delta.block.thinking } : null

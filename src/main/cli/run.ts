@@ -38,10 +38,11 @@ export function runCommand(words: string[], flags: Flags & { demo?: boolean }): 
     await checkSetUp(engine, flags)
     if (flags.demo) return runDemo(engine, words, flags)
     const message = await readMessage(engine.home, words, flags.attach)
-    if (!message && flags.program === undefined)
+    if (!message && flags.program === undefined) {
       throw new UserError(
         'There is no prompt: say what to do, as in reprise run "fix the failing test".',
       )
+    }
     const create = flags.worktree ? (await import('./worktree.ts')).startInWorktree : createSession
     const session = await create(engine, {
       folder: flags.dir ?? '.',
@@ -55,8 +56,9 @@ export function runCommand(words: string[], flags: Flags & { demo?: boolean }): 
 }
 
 async function runDemo(engine: Engine, words: readonly string[], flags: Flags): Promise<number> {
-  if (words.length > 0)
+  if (words.length > 0) {
     throw new UserError('The demo follows a script and takes no prompt: leave out one of the two.')
+  }
   // It works on a throwaway copy, so with nobody to ask it goes ahead.
   const session = await createDemoSession(engine, flags.approve ?? (hasTerminal() ? 'ask' : 'all'))
   const message = { id: session.id, content: [textBlock(DEMO_PROMPT)] }
@@ -124,8 +126,9 @@ async function applyFlags(engine: Engine, { id, options }: Session, flags: Flags
 }
 
 async function namedSession(engine: Engine, id: string | undefined): Promise<Session> {
-  if (id === undefined)
+  if (id === undefined) {
     throw new UserError('Which session? Give an id from `reprise list`, or --last.')
+  }
   return findSession(engine, id)
 }
 
@@ -133,7 +136,8 @@ async function lastSession(engine: Engine): Promise<Session> {
   const last = (await engine.store.listSessions()).find(
     ({ tally, options }) => tally.promptAt > 0 || options.program !== null,
   )
-  if (!last)
+  if (!last) {
     throw new UserError('There is no session to resume yet: start one with reprise run "<prompt>".')
+  }
   return last
 }

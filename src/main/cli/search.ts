@@ -29,9 +29,9 @@ export function searchCommand(words: string[], flags: Flags): Promise<number> {
     const { hits, next } = await engine.store.search({ text, workspace, limit })
     const sessions = [...Map.groupBy(hits, (hit) => hit.sessionId).values()]
     if (flags.json) print(JSON.stringify(sessions.map(describe), null, 2))
-    else if (hits.length === 0)
+    else if (hits.length === 0) {
       remark('dim', 'Nothing found. All the words must be in one message.')
-    else print(sessions.map(format).join('\n\n'))
+    } else print(sessions.map(format).join('\n\n'))
     if (next !== null) remark('dim', `These are the newest ${limit} matches: --limit shows more.`)
     return EXIT.completed
   })

@@ -46,8 +46,9 @@ function describe({ id, kind, status, effects, files, problem }: TrustItem): str
 }
 
 async function agrees(): Promise<boolean> {
-  if (!hasTerminal())
+  if (!hasTerminal()) {
     throw new UserError('There is no terminal to ask at: pass --yes to trust what is shown above.')
+  }
   const { createInterface } = await import('node:readline/promises')
   const lines = createInterface({ input: process.stdin, output: process.stderr })
   const answer = await lines.question('Let all this run with your rights? [y/N] ').catch(() => '')

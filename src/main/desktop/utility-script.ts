@@ -19,8 +19,9 @@ export const startUtilityScript: StartScript = (script, { args, cwd, env, onMess
     const all = await listProcesses().catch(() => [])
     if (child.pid === undefined) return
     const family = new Set([child.pid])
-    for (const member of family)
+    for (const member of family) {
       for (const { pid, parent } of all) if (parent === member) family.add(pid)
+    }
     family.forEach(killNow)
   }
 

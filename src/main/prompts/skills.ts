@@ -34,8 +34,9 @@ export async function findSkills({ home, user, folder }: Places): Promise<Skill[
       if (!file) continue
       const path = join(shelf, name, file)
       const head = await headOf(path)
-      if (head && !skills.has(head.name))
+      if (head && !skills.has(head.name)) {
         skills.set(head.name, { ...head, scope, path: toolPath(folder, path) })
+      }
     }
   }
   return [...skills.values()]
@@ -82,8 +83,9 @@ export function skillEntries(skills: readonly Skill[], sent: History): NewEntry[
   if (!told && lines.length === 0) return []
   const digest = digestOf(lines)
   if (digest === told?.digest) return []
-  if (lines.length === 0)
+  if (lines.length === 0) {
     return [source.message('Skills removed', 'The skills listed earlier are gone.', { digest })]
+  }
   const introduction = `${told ? 'The skills have changed. ' : ''}Each of these skills holds instructions for one kind of task. When a task matches one, or the user names it, first read its file and then follow it. Paths in it are relative to its folder.`
   return [
     source.message(

@@ -24,8 +24,9 @@ export function trackVisits(workspace: string) {
   function visit(folder: string): void {
     if (folder === workspace || visited.has(folder) || !isInside(workspace, folder)) return
     visit(dirname(folder))
-    if (visited.size < MAX_FOLDERS && !DEPENDENCY.test(folder.slice(workspace.length)))
+    if (visited.size < MAX_FOLDERS && !DEPENDENCY.test(folder.slice(workspace.length))) {
       visited.add(folder)
+    }
   }
 
   return (history: History, earlier: History): ReadonlySet<string> => {
@@ -40,8 +41,9 @@ export function trackVisits(workspace: string) {
     const told = instructionSource.statesIn(fresh).map(({ name }) => name)
     for (const written of [...told, ...calls.flatMap(pathsIn)]) {
       const path = resolve(workspace, written)
-      if (path.length < MAX_PATH_LENGTH)
+      if (path.length < MAX_PATH_LENGTH) {
         visit(statIfThere(path)?.isDirectory() ? path : dirname(path))
+      }
     }
     return visited
   }

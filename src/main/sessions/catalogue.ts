@@ -23,8 +23,9 @@ const MAX_TITLE_LENGTH = 200
 export async function addWorkspace(engine: Engine, folder: string): Promise<Workspace> {
   const path = realFolder(folder)
   const workspace = { path, name: basename(path) || path }
-  if (await engine.store.addWorkspace(workspace))
+  if (await engine.store.addWorkspace(workspace)) {
     engine.emit({ type: 'changed', topic: 'workspaces' })
+  }
   return workspace
 }
 

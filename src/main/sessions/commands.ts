@@ -57,8 +57,9 @@ export async function send(
 }
 
 export function checkMessage({ content }: Pick<OutgoingMessage, 'content'>): void {
-  if (content.every(isBlank))
+  if (content.every(isBlank)) {
     throw new UserError('The message is empty: say what the agent should do.')
+  }
   const tooLarge = whyTooLarge(content)
   if (tooLarge) throw new UserError(tooLarge)
 }

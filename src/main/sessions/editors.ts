@@ -24,8 +24,9 @@ function createEditors(engine: Engine) {
       event.type === 'changed' &&
       event.topic === 'settings' &&
       !settingsOrDefaults(engine).ideMode
-    )
+    ) {
       close()
+    }
   })
   return { linkFor, close }
 }

@@ -33,8 +33,9 @@ async function standingCompaction(engine: Engine, sessionId: string) {
 
 export function editSummary(engine: Engine, sessionId: string, summary: string): Promise<void> {
   return whileIdle(engine, sessionId, async () => {
-    if (summary.trim() === '')
+    if (summary.trim() === '') {
       throw new UserError('A summary cannot be empty: undo the compaction instead.')
+    }
     const { kept, keepFrom } = await standingCompaction(engine, sessionId)
     const edit = boundary(
       { type: 'compaction', summary, kept, keepFrom },

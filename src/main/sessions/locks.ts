@@ -29,10 +29,11 @@ export function behindGate<Result>(
   const lines = engine.use(createLines)
   const result = (lines.get(sessionId) ?? Promise.resolve()).then(async () => {
     const gate = await awaitLock(lockPath(engine, sessionId, 'gate'), GATE_TIMEOUT_MS)
-    if (!gate)
+    if (!gate) {
       throw new UserError(
         'Another Reprise process holds this session and does not answer: end it, then try again.',
       )
+    }
     return work().finally(() => gate.release())
   })
   const leave = () => void (lines.get(sessionId) === end && lines.delete(sessionId))

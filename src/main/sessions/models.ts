@@ -71,8 +71,9 @@ export async function switchModel(
 ): Promise<void> {
   if (target.model.trim() === '') throw new UserError('The model has no name: pick or type one.')
   const { options } = await engine.store.getSession(sessionId)
-  if (target.provider !== options.provider)
+  if (target.provider !== options.provider) {
     await providerFor(engine, target.provider, engine.settings())
+  }
   await withSession(engine, sessionId, async (session) => {
     const { state } = session
     // What a fallback asked for must not run once the person has turned that model down.
@@ -98,8 +99,9 @@ export async function noteSwitch(run: Run): Promise<void> {
   const adapted = later.some(
     (entry) => entry.kind === 'boundary' && entry.change.type === 'drop_opaque',
   )
-  if (from !== model)
+  if (from !== model) {
     await run.append(noticeEntry({ type: 'model_switched', from, to: model, cause: 'user' }))
+  }
   if (last.provider !== undefined && last.provider !== provider && !adapted) {
     await run.append(
       boundary(

@@ -11,8 +11,9 @@ export function homeFolder(env: NodeJS.ProcessEnv, platform = process.platform):
   // A `~` survives in quotes, and in launchers that are no shell.
   if (env.REPRISE_HOME) return resolve(env.REPRISE_HOME.replace(/^~(?=$|[/\\])/, () => user))
   if (platform === 'darwin') return join(user, 'Library', 'Application Support', 'Reprise')
-  if (platform === 'win32')
+  if (platform === 'win32') {
     return join(env.LOCALAPPDATA || join(user, 'AppData', 'Local'), 'Reprise')
+  }
   const data = env.XDG_DATA_HOME
   return join(data && isAbsolute(data) ? data : join(user, '.local', 'share'), 'reprise')
 }

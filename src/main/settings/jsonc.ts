@@ -82,8 +82,9 @@ function valueOf(reading: Reading, node: Node, expected: z.core.$ZodType, path: 
   const schema = innerSchema(expected)
   reading.nodes.set(keyOf(path), node)
   if (node.type === 'object') return objectOf(reading, node, schema, path)
-  if (node.type !== 'array')
+  if (node.type !== 'array') {
     return node.type === 'string' ? asChoice(schema, node.value) : node.value
+  }
   const element = schema instanceof z.ZodArray ? schema.element : z.unknown()
   return node.children?.map((child, index) => valueOf(reading, child, element, [...path, index]))
 }

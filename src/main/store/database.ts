@@ -112,8 +112,9 @@ async function maintain(path: string, migrations: readonly string[]): Promise<vo
   const db = found === 'migration' ? new Database(path, { timeout: BUSY_TIMEOUT_MS }) : found
   try {
     // A backup that finds damage marks the file, and the next round repairs it.
-    if (found === 'migration' && (await writeBackup(db, 'before-migration')))
+    if (found === 'migration' && (await writeBackup(db, 'before-migration'))) {
       migrate(db, migrations)
+    }
   } finally {
     db.close()
   }

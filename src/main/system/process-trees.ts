@@ -83,8 +83,9 @@ function openTree(
     )
     const fresh = found.map(({ identity }) => identity).filter((identity) => !known.has(identity))
     for (const identity of fresh) known.add(identity)
-    if (fresh.length > 0 && !forgotten)
+    if (fresh.length > 0 && !forgotten) {
       attempt(() => appendFileSync(record, `${fresh.join('\n')}\n`))
+    }
     return found
   }
 

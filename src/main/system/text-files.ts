@@ -1,6 +1,6 @@
 /** Reads text however it was saved. */
 
-import { closeSync, constants, fstatSync, openSync, readSync, type Stats } from 'node:fs'
+import { closeSync, constants, fstatSync, openSync, readSync, statSync, type Stats } from 'node:fs'
 import { open } from 'node:fs/promises'
 import { codeOf, messageOf, UserError } from '../../shared/errors.ts'
 
@@ -101,8 +101,11 @@ async function decodeAnyText(
   const sample = bytes.subarray(0, 32_768)
   if (utf16Order(bytes) || isMostlyUtf8(sample.toString())) return text
   // Accents and curly quotes come among ASCII letters; another script fills whole words.
-  if (!/(?:[\x80-\xff][\x40-\xff]){4}/.test(sample.toString('latin1').replace(/[a-z]{2,}/gi, ' ')))
+  if (
+    !/(?:[\x80-\xff][\x40-\xff]){4}/.test(sample.toString('latin1').replace(/[a-z]{2,}/gi, ' '))
+  ) {
     return text
+  }
   const { analyse } = await import('chardet')
   const guess = analyse(sample).find(({ name }) => OTHER_SCRIPTS.test(name))
   if (!guess || guess.confidence < 10) return text
@@ -143,6 +146,8 @@ async function readStart(path: string, maxBytes: number) {
 /** The bytes of a small file, or null where there is none. */
 export function readSmallFileSync(path: string, maxBytes: number): Buffer | null {
   try {
+    // Most are absent, and are looked for at every step: this spares the making of an error.
+    if (!statSync(path, { throwIfNoEntry: false })) return null
     const descriptor = openSync(path, OPEN_FLAGS)
     try {
       const size = sizeOfFile(path, fstatSync(descriptor))

@@ -60,8 +60,9 @@ async function grep(
     terminator: '\n',
     parse(record) {
       const at = record.indexOf('\0')
-      if (at < 0)
+      if (at < 0) {
         return isFolder ? null : { path: place.name, match: ' a binary file that matches' }
+      }
       const found = withoutDot(record.slice(0, at))
       const path = isFolder ? posix.join(place.name, found) : place.name
       // A glob may be meant from the searched folder or from the workspace.

@@ -35,8 +35,9 @@ export async function search<Result>(runtime: Runtime, options: Search<Result>) 
       rest = records.pop() ?? ''
       for (const result of records.map(parse)) {
         if (result === null) continue
-        if (results.length === MAX_RESULTS)
+        if (results.length === MAX_RESULTS) {
           return stopped(`${MAX_RESULTS.toLocaleString('en')} results`)
+        }
         results.push(result)
       }
     }

@@ -12,8 +12,6 @@ export const delivery = z.enum(['after_run', 'next_step', 'interrupt'])
 
 /** Each takes the session's id first. */
 export const runCalls = {
-  /** Sends plain text under an id that the window made, and leaves the drafts alone. */
-  send: call(id, z.object({ id, text }), delivery.optional()),
   resume: call(id),
   resumeAll: call(),
   stop: call(id),

@@ -14,8 +14,9 @@ function recordPaints(log) {
     )
     // Deltas are applied in a frame's callback, so the next task comes after its paint.
     await scheduler.postTask(() => {}, { priority: 'user-blocking' })
-    while (last && painted.length <= Number(last[1]))
+    while (last && painted.length <= Number(last[1])) {
       painted.push(performance.timeOrigin + performance.now())
+    }
   }).observe(log, { subtree: true, childList: true, characterData: true })
 }
 

@@ -5,14 +5,23 @@ import { openSession, pageMemory, withRig } from './rig.ts'
 const SESSIONS = 5
 const TURNS_PER_PROMPT = 20
 
-/** The page's megabytes after all `count` steps (`figure`), and after the first fifth (`baseline`). */
-async function growth(page, count, step) {
+const mainMemory = (electron) =>
+  electron.evaluate(() => {
+    process.getBuiltinModule('v8').setFlagsFromString('--expose-gc')
+    process.getBuiltinModule('vm').runInNewContext('gc')()
+    const { heapUsed, external } = process.memoryUsage()
+    return (heapUsed + external) / 2 ** 20
+  })
+
+/** Megabytes in the page and in main: after all `count` steps (`figure`), and after the first fifth. */
+async function growth({ page, electron }, count, step) {
+  const measure = async () => ({ page: await pageMemory(page), main: await mainMemory(electron) })
   let baseline
   for (let done = 0; done < count;) {
     await step(done++)
-    if (done === Math.ceil(count / 5)) baseline = await pageMemory(page)
+    if (done === Math.ceil(count / 5)) baseline = await measure()
   }
-  return { figure: await pageMemory(page), baseline }
+  return { figure: await measure(), baseline }
 }
 
 export const measureSwitchMemory = (size = 200) =>
@@ -24,10 +33,10 @@ export const measureSwitchMemory = (size = 200) =>
         messages: 400 * (index + 1),
       })
     }
-    const { page } = await rig.launch({ folder, env: (await rig.standIn()).env })
-    return growth(page, size, (step) => {
+    const app = await rig.launch({ folder, env: (await rig.standIn()).env })
+    return growth(app, size, (step) => {
       const index = step % SESSIONS
-      return openSession(page, `Session ${index}`, `That was round ${100 * (index + 1)}.`)
+      return openSession(app.page, `Session ${index}`, `That was round ${100 * (index + 1)}.`)
     })
   })
 
@@ -40,7 +49,7 @@ export const measureTurnMemory = (size = 1000) =>
     ]
     const server = await rig.standIn(reply, { record: false })
     const app = await rig.launch({ folder: rig.folder({ 'a.txt': 'a\n' }), env: server.env })
-    return growth(app.page, Math.ceil(size / TURNS_PER_PROMPT), async (step) => {
+    return growth(app, Math.ceil(size / TURNS_PER_PROMPT), async (step) => {
       await app.send('Go on')
       // A handle to an element would keep its rows alive.
       await app.page.waitForFunction(

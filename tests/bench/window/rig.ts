@@ -18,8 +18,9 @@ export async function withRig(work) {
 /** The first `count` words of a long reply with headings, lists and code. */
 export function wordsOfReply(count) {
   const words = []
-  for (let round = 1; words.length < count; round++)
+  for (let round = 1; words.length < count; round++) {
     words.push(...`${answerOf(round)}\n\n`.match(/\S+\s+/g))
+  }
   return words.slice(0, count)
 }
 

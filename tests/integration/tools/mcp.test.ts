@@ -90,8 +90,9 @@ async function everythingOverHttp(token) {
   const http = createServer(async (request, response) => {
     if (request.headers.authorization !== token) return response.writeHead(401).end()
     const id = request.headers['mcp-session-id']
-    if (id)
+    if (id) {
       return sessions.get(id)?.handleRequest(request, response) ?? response.writeHead(404).end()
+    }
     const transport = new StreamableHTTPServerTransport({
       sessionIdGenerator: randomUUID,
       onsessioninitialized: (made) => void sessions.set(made, transport),

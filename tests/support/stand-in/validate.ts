@@ -272,8 +272,9 @@ function* images(body, { traits }) {
 
 function* size(body, { traits, contextWindow = traits.window }) {
   const tokens = countTokens(body)
-  if (tokens > contextWindow)
+  if (tokens > contextWindow) {
     yield `prompt is too long: ${tokens} tokens > ${contextWindow} maximum`
+  }
 }
 
 /** In order: each may rely on what the earlier ones have checked. */

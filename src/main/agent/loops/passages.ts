@@ -29,8 +29,9 @@ export function spanThatLoops(passage: string, length: number): number {
   // No divider or bar is this wide, whereas a matrix or a blank image can be far larger.
   if (letters === 0 && !/[\w\n]/.test(passage)) return atLeast(MIN_COPIES, 2000)
   if (letters < 2 || isEncoded) return atLeast(48, 16_000)
-  if (letters < 8)
+  if (letters < 8) {
     return atLeast(48, /^[\p{L}\p{Emoji_Presentation}\s.!?…。]+$/u.test(passage) ? 300 : 2000)
+  }
   const isNarrated = SPEAKER.test(passage) || passage.includes('```')
   const isRecord = length < 200 && !isNarrated && RECORD.test(passage + passage)
   if (isRecord) return Math.min(48 * length, atLeast(24, 1600))

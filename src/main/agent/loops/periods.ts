@@ -112,8 +112,9 @@ export class PeriodWatch {
   #traceBack(period: number): void {
     const floor = Math.max(this.#since - period - 2 * GRAM, this.#replyStart + period)
     const codeAt = (position: number) => this.#codes[position & MASK]
-    while (this.#since > floor && codeAt(this.#since) === codeAt(this.#since - period))
+    while (this.#since > floor && codeAt(this.#since) === codeAt(this.#since - period)) {
       this.#since--
+    }
   }
 
   /** The last whole copy, counted from where the run began. */

@@ -1,12 +1,9 @@
-import { textBlock } from '../../../shared/blocks.ts'
 import type { runCalls } from '../../../shared/contract/runs.ts'
-import { answer, resume, resumeAll, retryNow, send, stop } from '../../sessions/commands.ts'
+import { answer, resume, resumeAll, retryNow, stop } from '../../sessions/commands.ts'
 import { removeQueued, reorderQueue, sendQueuedNow } from '../../sessions/queue.ts'
 import type { Handlers } from '../handler.ts'
 
 export const runHandlers: Handlers<typeof runCalls> = {
-  send: ({ engine }, sessionId, { id, text }, delivery) =>
-    send(engine, sessionId, { id, content: [textBlock(text)] }, { delivery }),
   resume: ({ engine }, id) => resume(engine, id),
   resumeAll: ({ engine }) => resumeAll(engine),
   stop: ({ engine }, id) => stop(engine, id),

@@ -19,8 +19,9 @@ export function createRecorder(step: number, onCall: () => void) {
   let finished = false
 
   function note(call?: ProgramCall): void {
-    if (finished)
+    if (finished) {
       throw new Error('The prompt was changed after the program had returned: add an await.')
+    }
     onCall()
     if (!call) return
     chars += 'text' in call ? call.text.length : 0
@@ -110,8 +111,9 @@ function checkName(name: unknown): void {
 
 function asText(value: unknown, subject: string): string {
   const isHandle = typeof value === 'object' && value !== null && handles.has(value)
-  if (isHandle || ['string', 'number', 'boolean', 'bigint'].includes(typeof value))
+  if (isHandle || ['string', 'number', 'boolean', 'bigint'].includes(typeof value)) {
     return String(value)
+  }
   if (value instanceof Promise) throw new Error(`${subject} is a promise: add an await.`)
   if (value === undefined || value === null) throw new Error(`${subject} is ${value}, not text.`)
   throw new Error(`${subject} is not text: use defData for objects and lists.`)

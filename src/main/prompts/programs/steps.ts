@@ -96,8 +96,9 @@ const withdrawal = ({ group, name }: DefinitionName) =>
   ({ type: 'withdrawn', group, name }) as const
 
 function changeOf(call: ProgramCall, before: Map<string, Definition>): ProgramChange | null {
-  if (call.type === 'message')
+  if (call.type === 'message') {
     return { type: 'message', role: call.role, content: [textBlock(call.text)] }
+  }
   if (call.type === 'remind') return { ...call, type: 'reminded' }
   const old = before.get(keyOf(call))
   return old?.text === call.text ? null : { ...call, type: old ? 'changed' : 'defined' }
@@ -156,8 +157,9 @@ function toldInOrder(calls: readonly ProgramCall[], known: Known): NewEntry[] {
   for (const call of calls) {
     if (call.type === 'message') entries.push(...updateEntry(pending.splice(0)), messageEntry(call))
     else if (call.type === 'remind') pending.push({ ...call, type: 'reminded' })
-    else if (known.get(keyOf(call))?.digest !== digestOf(call.text))
+    else if (known.get(keyOf(call))?.digest !== digestOf(call.text)) {
       pending.push({ ...call, type: 'set' })
+    }
   }
   return [...entries, ...updateEntry(pending)]
 }

@@ -78,8 +78,9 @@ export async function editQueuedPart(
   const parts = before
     .map((part) => (part.id === partId ? withWords(part, tidy(words)) : part))
     .filter(hasContent)
-  if (parts.length === 0)
+  if (parts.length === 0) {
     throw new UserError('A queued message cannot be empty; remove it instead.')
+  }
   const isBuffer = message.parts && !isDeepStrictEqual(message.content, composeMessage(before))
   const content = isBuffer ? composeBuffer(engine.home, parts) : composeMessage(parts)
   await editQueued(engine, sessionId, id, { content, ...(message.parts && { parts }) })

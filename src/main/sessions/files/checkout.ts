@@ -56,8 +56,9 @@ function finishLeftovers(engine: Engine, session: Session, worktree: Worktree | 
   const visited = engine.use(createVisited)
   if (visited.has(session.id)) return
   visited.add(session.id)
-  if (worktree && worktree.stage !== 'ready')
+  if (worktree && worktree.stage !== 'ready') {
     prepareWorktree(engine, session, worktree).ready.catch(alert)
+  }
   finishPendingRestore(engine, session.id).catch(alert)
 }
 
@@ -74,8 +75,9 @@ async function checkoutStatus(
   worktree: Worktree | null,
 ): Promise<CheckoutStatus> {
   const { folder } = session
-  if (worktree && (worktree.stage === 'checkout' || setupUnderway(engine, worktree)))
+  if (worktree && (worktree.stage === 'checkout' || setupUnderway(engine, worktree))) {
     return { type: 'preparing' }
+  }
   if (!(await lookAt(folder))) {
     const reason = worktree
       ? missingMessage(worktree)
@@ -123,8 +125,9 @@ export async function commitFiles(
   const folder = (await worktreeOf(engine, session))?.path ?? session.folder
   const env = await loginEnvironment(engine)
   const repository = await findRepository(folder, env)
-  if (!repository)
+  if (!repository) {
     throw new UserError('This folder has no git repository. Run "git init" to make one.')
+  }
   await fileWork(engine)
     .inTurn(`commit ${repository.root}`, () => commitChanges(folder, env, commit))
     .finally(() => announceFiles(engine))

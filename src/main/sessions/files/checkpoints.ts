@@ -31,8 +31,9 @@ export async function cover(
     return await coverFolder({ ...place, env: withoutKeys(engine.env, settingsOrDefaults(engine)) })
   } catch (error) {
     // The login shell is slow to ask, and only needed where git is on no other PATH.
-    if (error instanceof GitMissing)
+    if (error instanceof GitMissing) {
       return coverFolder({ ...place, env: await loginEnvironment(engine) })
+    }
     throw error
   }
 }
@@ -45,8 +46,9 @@ export async function currentTree(engine: Engine, covered: CoveredFolder): Promi
   try {
     return await snapshot(covered, { signal: fileWork(engine).signal })
   } catch (error) {
-    if (error instanceof TooLarge)
+    if (error instanceof TooLarge) {
       refusals.set(covered.folder, { error, until: Date.now() + REFUSAL_MS })
+    }
     throw error
   }
 }
@@ -99,8 +101,9 @@ export function editedOutside(
   const gaps = since.flatMap((start, at) => {
     const end = since[at + 1]
     // A revert can fall inside a step, and so can its own `settled`.
-    if (start.kind !== 'restore')
+    if (start.kind !== 'restore') {
       stepOpen = start.kind === 'step' || (stepOpen && since[at - 1]?.kind === 'restore')
+    }
     const ours = end
       ? end.kind === 'settled' || (end.kind === 'restore' && stepOpen)
       : stepOpen && running

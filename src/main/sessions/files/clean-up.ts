@@ -67,8 +67,9 @@ async function releaseWorktree(
   worktree: Worktree,
 ): Promise<string | null> {
   const { files, commits } = await workAtRisk(worktree, await loginEnvironment(engine))
-  if (files + commits > 0)
+  if (files + commits > 0) {
     return `The session's worktree has uncommitted work, so it was kept at ${worktree.path}.`
+  }
   const branchKept = await discardWorktree(engine, session.workspace, worktree)
   return branchKept
     ? `The session's unmerged commits were kept on the branch ${worktree.branch}.`

@@ -88,10 +88,11 @@ async function planFork(
   start: Checkpoint | undefined,
 ): Promise<PlannedWorktree> {
   const { worktree, folder } = await planFrom(engine, source.folder)
-  if (!start)
+  if (!start) {
     throw new UserError(
       'This session has no checkpoint of its files. Fork it in the same folder instead.',
     )
+  }
   const { repository, base } = (await worktreeOf(engine, source)) ?? worktree
   return { folder, worktree: { ...worktree, repository, base, seed: start.tree } }
 }

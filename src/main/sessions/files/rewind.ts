@@ -117,8 +117,9 @@ export function editMessage(
 ): Promise<void> {
   return whileIdle(engine, sessionId, async (session) => {
     const entry = await messageAt(engine, sessionId, position)
-    if (!isFromPerson(entry) || choice.scope === 'files')
+    if (!isFromPerson(entry) || choice.scope === 'files') {
       throw new UserError('Only your own messages can be edited, by rewinding the conversation.')
+    }
     const words: Part[] = text.trim() === '' ? [] : [{ id: randomUUID(), type: 'text', text }]
     const parts = [...words, ...splitForEditing(entry).attachments]
     const message = { id: randomUUID(), parts, content: composeMessage(parts) }

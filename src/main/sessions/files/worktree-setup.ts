@@ -142,8 +142,9 @@ async function setUp(
   const reporter = setInterval(announceFiles, REPORT_EVERY_MS, engine, session.id)
   try {
     await engine.store.saveWorktree({ ...worktree, stage: 'setup', seed: undefined })
-    for (const path of copy)
+    for (const path of copy) {
       await copyIfPresent(join(session.workspace, path), join(session.folder, path))
+    }
     progress.step = 'Setting up…'
     if (script) await runScript(engine, session.folder, script, progress, cancel.signal)
     return undefined
@@ -185,11 +186,12 @@ async function runScript(
   })
   const exit = await untilAborted(command.exited, signal).catch(() => null)
   await command.end()
-  if (!exit)
+  if (!exit) {
     throw new UserError(
       patience.aborted
         ? `The script took over ${SCRIPT_MINUTES} minutes.`
         : 'The script was stopped.',
     )
+  }
   if (exit.code !== 0) throw new UserError(`The script exited with code ${exit.code}.`)
 }

@@ -115,10 +115,11 @@ export function removeWorktree(
   return whileIdle(engine, sessionId, async (session) => {
     const worktree = await requireWorktree(engine, session)
     const other = (await sessionsIn(engine, worktree)).find(({ id }) => id !== sessionId)
-    if (other)
+    if (other) {
       throw new UserError(
         `The session "${other.title || other.id}" works in this worktree too. Delete one of the two first.`,
       )
+    }
     const risk = force ? null : await workAtRisk(worktree, await loginEnvironment(engine))
     if (risk && risk.files + risk.commits > 0) {
       throw new UserError(

@@ -26,8 +26,12 @@ export function createRunCheckpoints(run: Run) {
     const { session } = run
     const { folder } = session
     return fileWork(engine).inTurn(sessionId, async () => {
-      if (kind === 'message' && (await engine.store.hasCheckpointFrom(sessionId, folder, position)))
+      if (
+        kind === 'message' &&
+        (await engine.store.hasCheckpointFrom(sessionId, folder, position))
+      ) {
         return
+      }
       const { cover, currentTree } = await import('../files/checkpoints.ts')
       covered ??= await cover(engine, session)
       const tree = await currentTree(engine, covered)
@@ -67,8 +71,9 @@ export function createRunCheckpoints(run: Run) {
     /** Call it before each request. */
     soon(): void {
       clearTimeout(timer)
-      if (run.session.tally.promptAt !== handledPrompt)
+      if (run.session.tally.promptAt !== handledPrompt) {
         timer = setTimeout(takeForMessage, HEAD_START_MS)
+      }
     },
     /** Call it at the end of the run. */
     now: takeForMessage,

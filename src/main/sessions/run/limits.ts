@@ -53,8 +53,9 @@ export async function raiseLimit(
   limit: LimitName,
   value: number,
 ): Promise<void> {
-  if (!Number.isFinite(value) || value <= 0)
+  if (!Number.isFinite(value) || value <= 0) {
     throw new UserError(`${limit} must be a number above 0.`)
+  }
   const { options } = await engine.store.getSession(sessionId)
   await engine.commit(sessionId, {
     patch: { options: { limits: { ...options.limits, [limit]: value } } },

@@ -76,8 +76,9 @@ export function createLoopGuard(run: Run) {
       catchUp()
       streamedId = id
       return (delta) => {
-        if (delta.type === 'text' || delta.type === 'thinking')
+        if (delta.type === 'text' || delta.type === 'thinking') {
           evidence ??= detector.text(delta.text, delta.type)
+        }
         return evidence !== null
       }
     },

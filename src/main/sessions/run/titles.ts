@@ -30,8 +30,9 @@ function createTitleRequests() {
 /** Call as a reply begins: the session's first one gets it a title, and never waits for that. */
 export function requestTitle(run: Run): void {
   const { id, titleSource, options } = run.session
-  if (titleSource !== 'prompt' || options.provider === DEMO || run.history.some(isModelReply))
+  if (titleSource !== 'prompt' || options.provider === DEMO || run.history.some(isModelReply)) {
     return
+  }
   const prompt = run.history.find(startsPrompt)
   if (!prompt) return
   const requests = run.engine.use(createTitleRequests)

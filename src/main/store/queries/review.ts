@@ -11,8 +11,9 @@ function seenFiles(db: Db, sessionId: string): { path: string; content: string }
 /** `content` names the file as it was seen. Null takes the mark away. */
 function setSeen(db: Db, sessionId: string, path: string, content: string | null): void {
   sql(db, 'DELETE FROM seen_files WHERE session_id = ? AND path = ?').run(sessionId, path)
-  if (content !== null)
+  if (content !== null) {
     sql(db, 'INSERT INTO seen_files VALUES (?, ?, ?)').run(sessionId, path, content)
+  }
 }
 
 function waitingNotes(db: Db, sessionId: string): { id: number; note: UserMessage }[] {

@@ -42,8 +42,9 @@ export async function rebuild(path: string, migrations: readonly string[]): Prom
     )
     target.exec('COMMIT')
   } catch (error) {
-    for (const suffix of ['', '-wal'])
+    for (const suffix of ['', '-wal']) {
       if (existsSync(path)) rmSync(keptAs + suffix, { force: true })
+    }
     throw error
   } finally {
     target.close()

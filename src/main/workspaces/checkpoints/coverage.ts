@@ -61,8 +61,9 @@ export async function coverFolder({ home, workspace, folder, env }: Place): Prom
   ]
   const excludes = ['--exclude-standard', ...patterns.map((pattern) => `--exclude=${pattern}`)]
   const localRules = repository && join(repository.commonDir, 'info', 'exclude')
-  if (localRules && (await lookAt(localRules))?.isFile())
+  if (localRules && (await lookAt(localRules))?.isFile()) {
     excludes.push(`--exclude-from=${localRules}`)
+  }
   return {
     shadow,
     folder,

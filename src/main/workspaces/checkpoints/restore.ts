@@ -20,8 +20,9 @@ export async function applyChanges(
     changes.flatMap((change) => change.after ?? []),
   )
   for (const { path, after } of changes) if (!after) await remove(folder, path)
-  for await (const [version, content] of readBlobs(shadow, wanted))
+  for await (const [version, content] of readBlobs(shadow, wanted)) {
     await write(folder, version, content)
+  }
 }
 
 /**

@@ -114,8 +114,9 @@ export async function withScratch<Result>(
 export async function sweepScratch(shadow: Shadow): Promise<void> {
   const scratch = join(shadow.path, 'scratch')
   for (const name of await readdir(scratch).catch(() => [])) {
-    if (Date.now() - Number.parseInt(name) > ABANDONED_AFTER_MS)
+    if (Date.now() - Number.parseInt(name) > ABANDONED_AFTER_MS) {
       await removeAll(join(scratch, name))
+    }
   }
 }
 

@@ -151,8 +151,9 @@ async function listNew(
     .filter((path) => path.endsWith('/'))
     .map((path) => `${path}.reprise-placeholder`)
     .filter((path) => !placeholders.includes(path))
-  if (nested.length === 0)
+  if (nested.length === 0) {
     return { paths: found.filter((path) => !path.endsWith('/')), placeholders }
+  }
   await setEntries(
     job,
     nested.map((path) => ({ path, mode: '100644', id: digest(path) })),

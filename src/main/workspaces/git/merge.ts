@@ -50,8 +50,9 @@ async function mergeTrees(
 ): Promise<{ tree: string; conflicts: string[] | null }> {
   const args = ['merge-tree', '--write-tree', '--name-only', '--no-messages', '-z', ours, theirs]
   const output = await git(args, { accept: [1, 129] })
-  if (output.code === 129)
+  if (output.code === 129) {
     throw new UserError('This merge needs git 2.38 or later. Update git, or merge in a terminal.')
+  }
   const [tree = '', ...files] = fieldsOf(output).map(shownPath)
   return { tree, conflicts: output.code === 0 ? null : files.filter(Boolean) }
 }
@@ -84,8 +85,9 @@ async function fastForward(git: Git, commit: string, checkout: string): Promise<
       { outlive: true },
     )
   } catch (error) {
-    if (!(error instanceof GitFailure) || !error.stderr.includes('would be overwritten'))
+    if (!(error instanceof GitFailure) || !error.stderr.includes('would be overwritten')) {
       throw error
+    }
     const files = error.stderr
       .split('\n')
       .filter((line) => line.startsWith('\t'))

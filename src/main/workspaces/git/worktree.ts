@@ -96,8 +96,9 @@ export async function removeWorktree(
   if (!repository) return { branchKept: false }
   const git = plainGit(repository.root, env)
   if (!(await commitAt(git, `refs/heads/${worktree.branch}`))) return { branchKept: false }
-  if ((await countUnique(git, `refs/heads/${worktree.branch}`, worktree.branch)) > 0)
+  if ((await countUnique(git, `refs/heads/${worktree.branch}`, worktree.branch)) > 0) {
     return { branchKept: true }
+  }
   const { code } = await git(['branch', '-D', worktree.branch], { accept: [1], outlive: true })
   return { branchKept: code !== 0 }
 }
@@ -109,8 +110,9 @@ async function countUnique(git: Git, revision: string, except?: string): Promise
 
 /** What exists only in the worktree's folder: uncommitted files, and commits on no branch. */
 export async function workAtRisk(worktree: Worktree, env: NodeJS.ProcessEnv): Promise<WorkAtRisk> {
-  if (worktree.stage === 'checkout' || !(await lookAt(worktree.path)))
+  if (worktree.stage === 'checkout' || !(await lookAt(worktree.path))) {
     return { files: 0, commits: 0 }
+  }
   const git = await guardedGit(worktree.path, env)
   const [files, commits] = await Promise.all([uncommittedFiles(git), countUnique(git, 'HEAD')])
   return { files: files.length, commits }

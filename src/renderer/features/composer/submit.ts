@@ -33,9 +33,9 @@ async function deliver(draft: DraftHandle, text: string, delivery?: Delivery): P
   const outcome = await api.sendDraft(draft.sessionId, { id: crypto.randomUUID(), text, delivery })
   const justSent = Date.now() - (sentAt.get(draft) ?? 0) < DOUBLE_PRESS_MS
   if (outcome.status === 'sent') sentAt.set(draft, Date.now())
-  else if (outcome.status === 'too_large')
+  else if (outcome.status === 'too_large') {
     draft.store.setState({ notice: tooLarge(draft, outcome) })
-  else if (!justSent || draft.store.getState().buffering) {
+  } else if (!justSent || draft.store.getState().buffering) {
     draft.store.setState((state) => ({ notice: { tone: 'neutral', message: whyEmpty(state) } }))
   }
   return outcome.status === 'sent'

@@ -15,8 +15,9 @@ export function ProgramChip({ sessionId }: { sessionId: string }) {
   const unbegun = useCatalogue(
     useShallow(({ sessions }) => {
       const session = sessions.get(sessionId)
-      if (session?.state.status !== 'idle' || session.tally.promptAt + session.tally.turns > 0)
+      if (session?.state.status !== 'idle' || session.tally.promptAt + session.tally.turns > 0) {
         return null
+      }
       return { workspace: session.workspace, program: session.options.program }
     }),
   )

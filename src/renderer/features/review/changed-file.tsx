@@ -131,8 +131,9 @@ async function revert({ sessionId, scope, file }: FileProps, hunk: number | null
   const { path, version } = file
   if (file.editedOutside && hunk === null) {
     const message = `${path} was also edited outside the agent's steps. Reverting it takes those edits back too.`
-    if (!(await confirm({ title: 'Revert this file?', message, action: 'Revert', danger: true })))
+    if (!(await confirm({ title: 'Revert this file?', message, action: 'Revert', danger: true }))) {
       return
+    }
   }
   const checkpoint = await api.revertChange(sessionId, scope, { path, version }, hunk)
   toast(`Reverted ${hunk === null ? '' : 'a hunk of '}${path}. The agent will be told.`, {

@@ -96,8 +96,9 @@ export default function ChangesTab({ sessionId }: { sessionId: string }) {
 
 function summarise({ files, total }: Review): string {
   if (total === 0) return ''
-  if (total > files.length)
+  if (total > files.length) {
     return `First ${files.length.toLocaleString('en')} of ${plural(total, 'file')}`
+  }
   const seen = files.filter((file) => file.seen).length
   return seen > 0 ? `${seen} of ${plural(total, 'file')} seen` : plural(total, 'file')
 }

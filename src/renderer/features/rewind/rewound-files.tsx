@@ -22,8 +22,9 @@ interface RewoundFilesProps {
 /** What a rewind will do to the files. */
 export function RewoundFiles({ preview, keepEdited, onKeepEdited }: RewoundFilesProps) {
   if (!preview) return <p className={styles.note}>Comparing files…</p>
-  if (preview.type === 'unavailable')
+  if (preview.type === 'unavailable') {
     return <Callout tone="warning">The files cannot be rewound. {preview.reason}</Callout>
+  }
   if (preview.total === 0) return <p className={styles.note}>No file has changed since then.</p>
   const edited = preview.files.filter((file) => file.editedOutside).length
   return (

@@ -44,8 +44,9 @@ export function SessionList({ shownId }: { shownId: string | null }) {
     if (row.type === 'session') {
       return <SessionRow key={row.key} session={row.session} current={row.key === shownId} />
     }
-    if (row.type === 'workspace')
+    if (row.type === 'workspace') {
       return <WorkspaceRow key={row.key} workspace={row.workspace} count={row.count} />
+    }
     const toggle = () => setArchiveOpen(!archiveOpen)
     return (
       <Group key={row.key} name="Archived" count={row.count} open={archiveOpen} toggle={toggle} />

@@ -58,8 +58,9 @@ function Server({ server, sessionId }: { server: McpServerStatus; sessionId: str
   const connect = useAction(() => api.connectMcpServer(sessionId, name))
   const remove = useAction(async () => {
     const message = 'Its entry is taken out of your settings, with any variables and headers.'
-    if (!(await confirm({ title: `Remove ${name}?`, message, action: 'Remove', danger: true })))
+    if (!(await confirm({ title: `Remove ${name}?`, message, action: 'Remove', danger: true }))) {
       return
+    }
     const { [name]: _removed, ...others } = settings?.mcpServers ?? {}
     await api.saveSetting('mcpServers', others)
   })

@@ -73,12 +73,13 @@ function CommitForm({
     if (result?.type === 'conflict') return onConflict(result.files)
     onClose()
     if (!result) toast(`Committed ${plural(count, 'file')} to ${branch}.`)
-    else
+    else {
       toast(
         result.type === 'merged'
           ? `Merged ${branch} into ${base}.`
           : `${base} already has all of this work.`,
       )
+    }
   })
   const ready = !action.busy && (count > 0 ? message.trim() !== '' : merge)
   const toggle = (path: string) =>

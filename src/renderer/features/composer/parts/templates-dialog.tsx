@@ -75,8 +75,9 @@ export default function TemplatesDialog({ draft, partCount, onClose }: Templates
 function TemplateRow({ name, partCount, onApply }: Template & { onApply: () => void }) {
   async function remove(): Promise<void> {
     const question = { title: `Delete “${name}”?`, message: 'This cannot be undone.' }
-    if (await confirm({ ...question, action: 'Delete', danger: true }))
+    if (await confirm({ ...question, action: 'Delete', danger: true })) {
       await api.deleteTemplate(name)
+    }
   }
   return (
     <div className={styles.row}>

@@ -78,8 +78,9 @@ function Review({ clip, onDone }: ClipRowProps) {
   }
 
   function accept(): void {
-    if (!words.current.trim())
+    if (!words.current.trim()) {
       return fail('This clip has no words yet; transcribe it or type them.')
+    }
     store.setState({ notice: null })
     void step(() => api.confirmClip(sessionId, clip.id, words.current))
     onDone()

@@ -125,8 +125,9 @@ function useMarks(props: FindBarProps, pattern: RegExp | null, earlier: Place[])
       cancelAnimationFrame(frame)
       frame = requestAnimationFrame(() => paint())
     })
-    if (log.current)
+    if (log.current) {
       observer.observe(log.current, { subtree: true, childList: true, characterData: true })
+    }
     paint()
     return () => {
       observer.disconnect()

@@ -92,8 +92,9 @@ function endPrompt(draft: Draft, next: Entry & { origin: string }): void {
 
 function addReply(draft: Draft, reply: Entry<Reply>): void {
   // A program's message is no part of what the model was saying.
-  if (reply.origin === 'program')
+  if (reply.origin === 'program') {
     return addSealedReply({ ...emptyDraft(), rows: draft.rows }, reply)
+  }
   addSealedReply(draft, reply)
   draft.replies.push(reply)
   if (reply.partial || reply.stopReason === 'pause_turn' || reply.blocks.some(isToolUse)) return
