@@ -56,20 +56,20 @@ const files = Object.fromEntries(
  * The median time from a reply's end to the next request, around step 10 and around step `last`,
  * and the share of request bytes that repeat the request before.
  */
-export const measureSteps = (last, rounds) =>
+export const measureSteps = (last, earlyRounds, lateRounds) =>
   withCommands('steps', STEPS_PER_PROMPT, files, async ({ reprise, bare, takeTurns, rig }) => {
     const [bodyPath, database] = ['body.json', 'bare.db'].map((name) => join(rig.home, name))
     const gap = async (run) => {
       await run()
       return { ms: median(gapsOf(await takeTurns()).slice(5, 15)) }
     }
-    const compare = (...args) =>
+    const compare = (rounds, ...args) =>
       alternate(rounds, {
         ours: () => gap(() => reprise(...args, bodyPath)),
         bare: () => gap(() => bare(bodyPath, database)),
       })
 
-    const early = await compare('run')
+    const early = await compare(earlyRounds, 'run')
     for (let step = STEPS_PER_PROMPT; step < last - STEPS_PER_PROMPT; step += STEPS_PER_PROMPT) {
       await reprise('resume', '--last', 'Go on')
     }
@@ -77,7 +77,7 @@ export const measureSteps = (last, rounds) =>
     const total = (field) => turns.reduce((sum, turn) => sum + turn[field], 0)
     return {
       early,
-      late: await compare('resume', '--last'),
+      late: await compare(lateRounds, 'resume', '--last'),
       repeated: total('repeatedBytes') / total('bytes'),
     }
   })

@@ -66,7 +66,7 @@ const BENCHMARKS = {
   },
   async steps() {
     const last = size(500, 75)
-    const { early, late, repeated } = await measureSteps(last, size(3, 1))
+    const { early, late, repeated } = await measureSteps(last, size(9, 1), size(5, 1))
     more('Between requests at step 10: ms', early.ours.ms, early.bare.ms, 3)
     more(`Between requests at step ${last}: ms`, late.ours.ms, late.bare.ms, 3)
     plain('Request bytes that repeat the request before: %', repeated * 100)
