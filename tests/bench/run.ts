@@ -17,7 +17,8 @@ const { values, positionals } = parseArgs({
 })
 const size = (full, small) => (values.small ? small : full)
 
-const shown = (value) => (value === undefined ? '' : value.toFixed(Math.abs(value) < 10 ? 2 : 0))
+const shown = (value) =>
+  value === undefined ? '' : value.toFixed(Math.abs(value) < 10 ? 2 : Math.abs(value) < 100 ? 1 : 0)
 
 function report(work, figure, baseline, result, target, met) {
   if (!Number.isFinite(figure)) throw new Error(`"${work}" gave no figure.`)
