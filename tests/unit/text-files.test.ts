@@ -21,6 +21,13 @@ test.each([
   expect(decodeText(bytes)).toBe(TEXT)
 })
 
+test.for(['Fix the menu.\0Keep it.', 'Fix the menu\0 Keep it.'])(
+  'a stray NUL is refused, not taken for UTF-16: %j',
+  (text) => {
+    expect(() => decodeText(Buffer.from(text))).toThrow('is not text')
+  },
+)
+
 test('text that is not UTF-8 is read as Windows-1252', () => {
   expect(decodeText(Buffer.from('\x93caf\xe9\x94 \x80', 'latin1'))).toBe('“café” €')
 })

@@ -67,7 +67,8 @@ function utf16Order(bytes: Uint8Array): 'utf-16le' | 'utf-16be' | null {
   const sample = bytes.subarray(0, 8192)
   const zeros = (parity: number) => sample.filter((byte, at) => !byte && at % 2 === parity).length
   const [even, odd] = [zeros(0), zeros(1)]
-  if (Math.max(even, odd) < sample.length / 100) return null
+  // One stray NUL must not turn a short text into Chinese.
+  if (Math.max(even, odd) < Math.max(2, sample.length / 100)) return null
   if (odd > even * 3) return 'utf-16le'
   return even > odd * 3 ? 'utf-16be' : null
 }
