@@ -67,3 +67,7 @@ const restingAfter = (end: RunEnd): SessionState =>
 
 export const isActive = (state: SessionState): state is Extract<SessionState, { runId: string }> =>
   state.status === 'running' || state.status === 'stopping'
+
+/** To the person, an agent that waits for their answer is still at work. */
+export const canStop = (state: SessionState): boolean =>
+  isActive(state) || (state.status === 'paused' && state.reason === 'approval')

@@ -80,6 +80,14 @@ test('every pause offers a way on', async ({ reprise }) => {
     await goOn('Resume')
   })
 
+  await test.step('Stop during an approval', async () => {
+    await ask('Ask', call('bash', { command: 'touch never' }))
+    await expect(app.button('Allow once')).toBeVisible()
+    await app.button('Stop').click()
+    await goOn('Resume')
+    expect(server.turns.at(-1).results[0].text).toMatch(/^Not run/)
+  })
+
   await test.step('an error that waiting cannot mend', async () => {
     await ask('Key', httpError(401, 'Invalid key'))
     await expect(app.button('Check the key')).toBeVisible()

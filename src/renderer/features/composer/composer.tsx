@@ -1,6 +1,6 @@
 import { lazy, type RefObject, Suspense, useEffect, useRef, useState } from 'react'
 import { useStore } from 'zustand'
-import { isActive } from '../../../shared/session-state.ts'
+import { canStop, isActive, type SessionState } from '../../../shared/session-state.ts'
 import { api } from '../../ipc/api.ts'
 import { useCommand } from '../../stores/commands.ts'
 import { useCatalogue } from '../../stores/sessions.ts'
@@ -43,14 +43,12 @@ function Card() {
   const { sessionId } = draft
   const box = useRef<HTMLTextAreaElement>(null)
   const isDropping = useFileDrop(draft)
-  const busy = useCatalogue(({ sessions }) => {
-    const session = sessions.get(sessionId)
-    return session !== undefined && isActive(session.state)
-  })
+  const busy = useStateIs(sessionId, isActive)
+  const stoppable = useStateIs(sessionId, canStop)
   const focus = () => box.current?.focus()
   useCommand('focusComposer', focus)
   useFirstFocus(box)
-  useEscapeToStop(box, busy)
+  useEscapeToStop(box, stoppable)
 
   return (
     <section aria-label="Composer" className={classes(styles.card, isDropping && styles.dropping)}>
@@ -62,9 +60,16 @@ function Card() {
           <Chip key={index} sessionId={sessionId} />
         ))}
       </div>
-      <Toolbar busy={busy} onDone={focus} />
+      <Toolbar busy={busy} stoppable={stoppable} onDone={focus} />
     </section>
   )
+}
+
+function useStateIs(sessionId: string, test: (state: SessionState) => boolean): boolean {
+  return useCatalogue(({ sessions }) => {
+    const session = sessions.get(sessionId)
+    return session !== undefined && test(session.state)
+  })
 }
 
 const FIELDS = 'input, textarea, select, [role=dialog], [role=menu]'
@@ -79,10 +84,10 @@ function useFirstFocus(box: RefObject<HTMLTextAreaElement | null>): void {
 }
 
 /** In any other field or popup, Escape has a meaning of its own. */
-function useEscapeToStop(box: RefObject<HTMLTextAreaElement | null>, busy: boolean): void {
+function useEscapeToStop(box: RefObject<HTMLTextAreaElement | null>, stoppable: boolean): void {
   const { sessionId, fail } = useDraft()
   useEffect(() => {
-    if (!busy) return
+    if (!stoppable) return
     const onKeyDown = (event: KeyboardEvent) => {
       const { target, defaultPrevented } = event
       const elsewhere =
@@ -91,5 +96,5 @@ function useEscapeToStop(box: RefObject<HTMLTextAreaElement | null>, busy: boole
     }
     window.addEventListener('keydown', onKeyDown)
     return () => window.removeEventListener('keydown', onKeyDown)
-  }, [box, busy, sessionId, fail])
+  }, [box, stoppable, sessionId, fail])
 }

@@ -14,8 +14,14 @@ import { SessionOptions } from './options/session-options.tsx'
 import { send } from './submit.ts'
 import { RecordButton } from './voice/record-button.tsx'
 
-/** `onDone` gives the focus back to the box. */
-export function Toolbar({ busy, onDone }: { busy: boolean; onDone: () => void }) {
+interface ToolbarProps {
+  busy: boolean
+  stoppable: boolean
+  /** Gives the focus back to the box. */
+  onDone: () => void
+}
+
+export function Toolbar({ busy, stoppable, onDone }: ToolbarProps) {
   const { sessionId } = useDraft()
   return (
     <div className={styles.toolbar}>
@@ -26,7 +32,7 @@ export function Toolbar({ busy, onDone }: { busy: boolean; onDone: () => void })
       <SessionOptions sessionId={sessionId} />
       <div className={styles.end}>
         <ContextMeter sessionId={sessionId} />
-        <SendControls busy={busy} onDone={onDone} />
+        <SendControls busy={busy} stoppable={stoppable} onDone={onDone} />
       </div>
     </div>
   )
@@ -65,7 +71,7 @@ function BufferToggle({ onDone }: { onDone: () => void }) {
   )
 }
 
-function SendControls({ busy, onDone }: { busy: boolean; onDone: () => void }) {
+function SendControls({ busy, stoppable, onDone }: ToolbarProps) {
   const draft = useDraft()
   const count = useDraftState(({ buffering, parts }) =>
     buffering ? partsToSend(parts, true).length : null,
@@ -81,7 +87,7 @@ function SendControls({ busy, onDone }: { busy: boolean; onDone: () => void }) {
   // Stop appears beside the send button, never in its place, where a double click would hit it.
   return (
     <>
-      {busy && (
+      {stoppable && (
         <Button icon={Square} onClick={stop}>
           Stop
         </Button>

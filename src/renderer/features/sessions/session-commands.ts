@@ -1,6 +1,6 @@
 import { useEffect } from 'react'
 import type { CommandId } from '../../../shared/commands.ts'
-import { isActive } from '../../../shared/session-state.ts'
+import { canStop } from '../../../shared/session-state.ts'
 import type { Session } from '../../../shared/session.ts'
 import { api } from '../../ipc/api.ts'
 import { useCommand } from '../../stores/commands.ts'
@@ -18,7 +18,7 @@ export function useSessionCommands(): void {
     'stop',
     ({ id }) => api.stop(id),
     session,
-    ({ state }) => isActive(state),
+    ({ state }) => canStop(state),
   )
   useOnSession('resume', ({ id }) => api.resume(id), session, canResume)
   useOnSession('openInWindow', ({ id }) => api.openInWindow(id), session)
