@@ -22,9 +22,8 @@ const shown = (value) =>
 
 function report(work, figure, baseline, result, target, met) {
   if (!Number.isFinite(figure)) throw new Error(`"${work}" gave no figure.`)
-  console.log(
-    `| ${[work, shown(figure), shown(baseline), result, target, target && (met ? 'met' : 'MISSED')].join(' | ')} |`,
-  )
+  const verdict = !target || values.small ? '' : met ? 'met' : 'MISSED'
+  console.log(`| ${[work, shown(figure), shown(baseline), result, target, verdict].join(' | ')} |`)
 }
 
 const times = (work, figure, baseline, limit) =>

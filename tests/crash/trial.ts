@@ -68,7 +68,11 @@ async function playToTheEnd(trial, kills, result) {
     if (status === EXIT.completed) return
     if (status !== EXIT.paused) throw new Error(`exit status ${status}: ${stderr}`)
     if (kills[0]) {
-      kills[0] = { ...kills[0], step: kills[0].step - steps, afterMs: kills[0].afterMs - ms }
+      kills[0] = {
+        ...kills[0],
+        step: kills[0].step - steps,
+        afterMs: Math.max(0, kills[0].afterMs - ms),
+      }
     }
   }
   throw new Error(`not finished after ${MAX_PROCESSES} processes`)
