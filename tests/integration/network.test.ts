@@ -4,11 +4,14 @@ import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
 import { fetchFor } from '../../src/main/system/network.ts'
+import { transcribe } from '../../src/main/voice/transcribe.ts'
 import { settingsSchema } from '../../src/shared/settings.ts'
+import { wavOf } from '../../src/shared/wav.ts'
+import { testSession } from '../support/engine.ts'
 import { tempFolder } from '../support/folders.ts'
 import { ask, providerFor } from '../support/provider.ts'
 import { PROXIED_HOST, startProxy } from '../support/proxy.ts'
-import { standIn } from '../support/vitest-stand-in.ts'
+import { call, standIn } from '../support/vitest-stand-in.ts'
 
 async function setUp(fileOf = (pem) => pem) {
   const server = await standIn({}, { key: null })
@@ -102,3 +105,52 @@ test('a bad certificate file or proxy address is named, and not retried', async 
     })
   }
 })
+
+test.for(['settings', 'variables'])(
+  'web_fetch, webhooks and transcription use the proxy in the %s',
+  async (given) => {
+    const paths = []
+    const site = createServer((request, response) => {
+      paths.push(request.url)
+      request
+        .resume()
+        .on('end', () =>
+          response.setHeader('content-type', 'application/json').end('{"text":"Proxied"}'),
+        )
+    })
+    await once(site.listen(0, '127.0.0.1'), 'listening')
+    onTestFinished(() => void site.close())
+    const proxy = await startProxy(`http://127.0.0.1:${site.address().port}`)
+    onTestFinished(proxy.close)
+    const files = tempFolder({ 'ca.crt': proxy.authority, 'clip.wav': wavOf(new Uint8Array(3200)) })
+    const caFile = join(files, 'ca.crt')
+    const address = `https://${PROXIED_HOST}`
+
+    const { say, engine, server, home } = await testSession(
+      [call('web_fetch', { url: `${address}/page` }), 'Done.'],
+      {
+        settings: {
+          webhooks: [{ url: `${address}/hook` }],
+          transcriptionUrl: `${address}/v1`,
+          ...(given === 'settings' && { proxy: proxy.url, caFile }),
+        },
+        env: {
+          NO_PROXY: '127.0.0.1',
+          ...(given === 'variables' && { HTTPS_PROXY: proxy.url, NODE_EXTRA_CA_CERTS: caFile }),
+        },
+      },
+    )
+    const task = {
+      home,
+      settings: engine.settings(),
+      env: engine.env,
+      signal: new AbortController().signal,
+      onProgress() {},
+    }
+    expect(await transcribe(join(files, 'clip.wav'), task)).toBe('Proxied')
+    await say('Go')
+    await engine.close()
+    expect(server.turns[1].results[0].text).toContain('Proxied')
+    expect(paths).toEqual(['/v1/audio/transcriptions', '/page', '/hook'])
+  },
+)
