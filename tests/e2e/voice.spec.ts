@@ -44,14 +44,21 @@ test('text, a recording and a captioned image outlive a kill and go as one messa
   const first = await reprise.launch({ folder, env: server.env, args, executablePath })
   const { page, button } = first
 
+  const words = page.getByRole('textbox', { name: 'Spoken words' })
+  await deliver(first.message, 'drop', 'speech.wav', speech)
+  await expect(words).toHaveValue(/open the window/i, { timeout: 90_000 })
+  await button('Discard clip').click()
+  await button('Discard').click()
+  await expect(words).toBeHidden()
+
   await button('Buffer').click()
   await first.send('The dialog is cut off')
   await button('Record').click()
   await expect(page.getByRole('meter', { name: 'Microphone level' })).toBeVisible()
   await expect(page.getByText(/Recording 0:(0[5-9]|[1-5])/)).toBeVisible()
   await button('Done').click()
-  const words = page.getByRole('textbox', { name: 'Spoken words' })
-  await expect(words).toHaveValue(/open the window/i, { timeout: 90_000 })
+  // A microphone runs in real time, so no two takes are the same, and this model mishears some.
+  await expect(words).toHaveValue(/\w+ \w+/, { timeout: 90_000 })
   await expect(button('Send (1)')).toBeVisible()
   await words.fill('Please open the window.')
   await words.press('Enter')
