@@ -55,10 +55,18 @@ test.for(Object.keys(SOURCES))(
       'Installed.',
     ])
     const reprise = join(prefix, 'node_modules/.bin/reprise')
-    const cwd = tempFolder({ 'hay.txt': 'needle' })
+    const cwd = tempFolder({
+      'hay.txt': 'needle',
+      'program.ts': 'export default ({ $ }) => void $`Hello`',
+    })
     const env = userEnvironment({ HOME: tempFolder(), REPRISE_HOME: tempFolder(), ...server.env })
-    const { stdout } = await run(reprise, ['run', 'Go', '--approve', 'all'], { cwd, env })
+    const { stdout } = await run(
+      reprise,
+      ['run', 'Go', '--approve', 'all', '--program', 'program.ts'],
+      { cwd, env },
+    )
     expect(stdout).toBe('Installed.\n')
+    expect(server.turns[0].lastText).toBe('Go\nHello')
     expect(server.turns[1].results[0].text).toContain('hay.txt')
     expect(readFileSync(join(cwd, 'log'), 'utf8')).toBe('ran\n')
 

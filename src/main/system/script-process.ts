@@ -24,7 +24,8 @@ export const forkScript: StartScript = (script, { args, cwd, env, onMessage, onE
   const ownGroup = process.platform !== 'win32'
   const child = fork(script, args, {
     cwd,
-    env,
+    // On an old Node, the command line runs on Electron's.
+    env: { ...env, ELECTRON_RUN_AS_NODE: '1' },
     execArgv: [],
     stdio: ['ignore', 'pipe', 'ignore', 'ipc'],
     detached: ownGroup,
@@ -62,6 +63,7 @@ export function answerParent(answer: (message: number) => Promise<unknown>): voi
   const port = (process as { parentPort?: UtilityPort }).parentPort
   const send = port ? port.postMessage.bind(port) : process.send?.bind(process)
   delete process.send
+  delete process.env.ELECTRON_RUN_AS_NODE
   const reply = (message: number) => void answer(message).then((result) => send?.(result))
   if (port) port.on('message', ({ data }) => reply(data))
   else process.on('message', reply)
