@@ -1,6 +1,7 @@
 /** Turning a stream into a stored reply, and what of a stored reply counts. */
 
 import { isText, isToolUse, type ReplyBlock, type ToolUseBlock } from '../../shared/blocks.ts'
+import { parseJson } from '../../shared/json.ts'
 import type { OpenBlock, OpenReply } from '../../shared/deltas.ts'
 import type { Reply } from '../../shared/entries.ts'
 
@@ -67,10 +68,6 @@ function sealBlock({ block, input }: OpenBlock, closed: boolean) {
 }
 
 function parseObject(json: string): object | undefined {
-  try {
-    const value: unknown = JSON.parse(json)
-    return typeof value === 'object' && value !== null && !Array.isArray(value) ? value : undefined
-  } catch {
-    return undefined
-  }
+  const value = parseJson(json)
+  return typeof value === 'object' && value !== null && !Array.isArray(value) ? value : undefined
 }

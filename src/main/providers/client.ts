@@ -1,8 +1,8 @@
 import { BaseAnthropic, type ClientOptions } from '@anthropic-ai/sdk/client'
 import type { Endpoint } from './endpoint.ts'
+import { MAX_TIMER_MS } from '../system/timers.ts'
 
 const MAX_ERROR_BYTES = 64 * 1024
-const NEVER_MS = 2 ** 31 - 1
 
 /** The SDK's client with one attempt, no deadline and nothing taken from the environment. */
 export class Client extends BaseAnthropic {
@@ -13,7 +13,7 @@ export class Client extends BaseAnthropic {
       apiKey: key ?? 'none',
       webhookKey: null,
       maxRetries: 0,
-      timeout: NEVER_MS,
+      timeout: MAX_TIMER_MS,
       logLevel: 'off',
       openTelemetry: false,
       fetch: async (input, init) => withShortErrorBody(await fetcher(input, init)),

@@ -6,6 +6,7 @@
 import { APIError } from '@anthropic-ai/sdk/core/error'
 import { createParser, type EventSourceMessage } from 'eventsource-parser'
 import { ModelFault, type ReplyEnd } from '../agent/model.ts'
+import { parseJson } from '../../shared/json.ts'
 import { isRecord, malformed } from './reply-decoder.ts'
 
 const MEGABYTE = 1024 * 1024
@@ -64,14 +65,6 @@ function parseEvent({ event: name, data }: EventSourceMessage, headers: Headers)
     throw new APIError(undefined, isRecord(event) ? event : undefined, data, headers)
   }
   return name === 'ping' ? { type: name } : undefined
-}
-
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text)
-  } catch {
-    return undefined
-  }
 }
 
 /** A response that is read to its end leaves its connection free for the next request. */

@@ -1,6 +1,7 @@
 /** `Provider` for any server that speaks the Messages API. */
 
 import type { ReplyDelta } from '../../shared/deltas.ts'
+import { MAX_TIMER_MS } from '../system/timers.ts'
 import type { Settings } from '../../shared/settings.ts'
 import { ModelFault, type Provider } from '../agent/model.ts'
 import { CATALOGUE, knownModel, SIDE_MODEL } from './catalogue.ts'
@@ -14,7 +15,6 @@ import { replyDecoder } from './reply-decoder.ts'
 import { encodeBody, requestBody } from './request-body.ts'
 
 const LIST_TIMEOUT_MS = 10_000
-const LONGEST_TIMER_MS = 2 ** 31 - 1
 
 interface Options {
   endpoint: Endpoint
@@ -58,7 +58,7 @@ async function attempt(
   // Its reason, once it is aborted, is what the attempt rejects with.
   const cut = new AbortController()
   const idleSecs = settings.streamIdleTimeoutSecs
-  const idleMs = Math.min(idleSecs * 1000, LONGEST_TIMER_MS)
+  const idleMs = Math.min(idleSecs * 1000, MAX_TIMER_MS)
   const watchdog = setTimeout(() => cut.abort(stalled(endpoint, idleSecs)), idleMs)
 
   function emit(delta: ReplyDelta) {

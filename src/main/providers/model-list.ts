@@ -4,7 +4,7 @@ import * as z from 'zod'
 import { EFFORTS, type ModelInfo } from '../../shared/models.ts'
 import { describeModel } from './catalogue.ts'
 import { readUpTo, type Client } from './client.ts'
-import { parseJson } from './event-stream.ts'
+import { parseJson } from '../../shared/json.ts'
 
 const MAX_LIST_BYTES = 8 * 1024 * 1024
 const MAX_PAGES = 5

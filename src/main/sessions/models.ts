@@ -2,7 +2,6 @@ import { readFile } from 'node:fs/promises'
 import { noticeEntry } from '../../shared/entries.ts'
 import { UserError } from '../../shared/errors.ts'
 import type { ModelInfo } from '../../shared/models.ts'
-import { isActive } from '../../shared/session-state.ts'
 import type { SessionOptions } from '../../shared/session.ts'
 import type { Settings } from '../../shared/settings.ts'
 import { boundary } from '../agent/boundaries.ts'
@@ -78,10 +77,7 @@ export async function switchModel(
     const { state } = session
     // What a fallback asked for must not run once the person has turned that model down.
     const declined =
-      !isActive(state) &&
-      state.status === 'paused' &&
-      state.reason === 'model_switched' &&
-      target.model !== state.to
+      state.status === 'paused' && state.reason === 'model_switched' && target.model !== state.to
     await engine.commit(sessionId, {
       entries: declined ? await leftovers(engine, session) : [],
       patch: { options: { model: target.model, provider: target.provider, fallbackFrom: null } },

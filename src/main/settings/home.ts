@@ -5,11 +5,14 @@ import { isAbsolute, join, resolve } from 'node:path'
 export const userFolder = (env: NodeJS.ProcessEnv): string =>
   (process.platform === 'win32' ? env.USERPROFILE : env.HOME) || homedir()
 
+export const expandTilde = (path: string, user: string): string =>
+  path.replace(/^~(?=$|[/\\])/, () => user)
+
 /** Where everything that Reprise stores is kept. */
 export function homeFolder(env: NodeJS.ProcessEnv, platform = process.platform): string {
   const user = userFolder(env)
   // A `~` survives in quotes, and in launchers that are no shell.
-  if (env.REPRISE_HOME) return resolve(env.REPRISE_HOME.replace(/^~(?=$|[/\\])/, () => user))
+  if (env.REPRISE_HOME) return resolve(expandTilde(env.REPRISE_HOME, user))
   if (platform === 'darwin') return join(user, 'Library', 'Application Support', 'Reprise')
   if (platform === 'win32') {
     return join(env.LOCALAPPDATA || join(user, 'AppData', 'Local'), 'Reprise')

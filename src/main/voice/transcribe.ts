@@ -3,6 +3,7 @@
 import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
 import type { TranscriptionProgress } from '../../shared/drafts.ts'
+import { expandTilde } from '../settings/home.ts'
 import { UserError } from '../../shared/errors.ts'
 import type { Settings } from '../../shared/settings.ts'
 import { fetchFor } from '../system/network.ts'
@@ -50,7 +51,7 @@ function keyOf({ settings, env }: Transcription): string | undefined {
 async function obtainModel(task: Transcription): Promise<ModelFiles> {
   const { home, settings, env, signal, onProgress } = task
   const { voiceModel: model, voiceModelFolder: own } = settings
-  if (own) return modelIn(resolve(home, own.replace(/^~(?=$|[\\/])/, homedir)))
+  if (own) return modelIn(resolve(home, expandTilde(own, homedir())))
 
   const folder = join(home, 'models', model)
   await downloadModel({

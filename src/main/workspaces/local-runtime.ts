@@ -2,6 +2,7 @@ import { statSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { resolve } from 'node:path'
 import { UserError } from '../../shared/errors.ts'
+import { expandTilde } from '../settings/home.ts'
 import { untilAborted } from '../system/until-aborted.ts'
 import { childEnvironment, withoutKeys, type KeySettings } from '../system/child-environment.ts'
 import { followLinks, from, readRange, statPath, writeAtomically } from './local-files.ts'
@@ -21,7 +22,6 @@ export interface LocalRuntimeOptions {
 export function createLocalRuntime(options: LocalRuntimeOptions): Runtime {
   const { home, env, settings, onNotice } = options
   const folder = followLinks(resolve(options.folder))
-  const expandTilde = (path: string) => path.replace(/^~(?=$|[\\/])/, () => env.HOME || homedir())
 
   function requireFolder(): void {
     if (statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return
@@ -30,7 +30,7 @@ export function createLocalRuntime(options: LocalRuntimeOptions): Runtime {
 
   return {
     folder,
-    realPath: async (path) => followLinks(from(folder, expandTilde(path))),
+    realPath: async (path) => followLinks(from(folder, expandTilde(path, env.HOME || homedir()))),
     stat: async (path) => statPath(path),
     read: readRange,
     async write(path, bytes) {

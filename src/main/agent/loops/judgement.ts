@@ -2,6 +2,7 @@
 
 import * as z from 'zod'
 import { isToolUse, textOf } from '../../../shared/blocks.ts'
+import { parseJson } from '../../../shared/json.ts'
 import type { EntryBody } from '../../../shared/entries.ts'
 import type { LoopEvidence } from '../../../shared/notices.ts'
 import { head, headAndTail, oneLine } from '../../../shared/text.ts'
@@ -67,19 +68,14 @@ const answerSchema = z.object({
 export function parseJudgement(answer: string): Judgement | null {
   const objects = head(answer, 8000).match(/\{(?:[^{}"]|"(?:[^"\\]|\\.)*")*\}/g) ?? []
   for (const object of objects.toReversed()) {
-    const { data } = answerSchema.safeParse(parseJson(object))
+    const { data } = answerSchema.safeParse(parseJson(tidied(object)))
     if (data) return { confidence: data.confidence, reason: oneLine(data.reason, 400) }
   }
   return null
 }
 
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text.replace(/,\s*\}$/, '}').replace(/\s+/g, ' '))
-  } catch {
-    return null
-  }
-}
+/** Models leave a trailing comma, or a line break inside a string. */
+const tidied = (json: string) => json.replace(/,\s*\}$/, '}').replace(/\s+/g, ' ')
 
 /** Null unless the judgement is sure enough to act on. */
 export function evidenceOf({ confidence, reason }: Judgement): LoopEvidence | null {

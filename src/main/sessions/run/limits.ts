@@ -1,4 +1,5 @@
 import { noticeEntry } from '../../../shared/entries.ts'
+import { MAX_TIMER_MS } from '../../system/timers.ts'
 import { UserError } from '../../../shared/errors.ts'
 import type { LimitName } from '../../../shared/notices.ts'
 import { NO_USAGE } from '../../../shared/usage.ts'
@@ -9,7 +10,6 @@ import type { Engine } from '../engine.ts'
 import { Halt } from './halt.ts'
 import type { Run } from './run.ts'
 
-const MAX_TIMER_MS = 2 ** 31 - 1
 /** The most running time that a kill can take off the count. */
 const CLOCK_SAVE_MS = 1000
 
