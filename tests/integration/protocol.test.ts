@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import { writeFileSync } from 'node:fs'
+import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import sharp from 'sharp'
 import { describe, expect, onTestFinished, test } from 'vitest'
@@ -33,6 +33,24 @@ test('a failure has a code and a sentence', async () => {
   await expect(client.stop({})).rejects.toThrow(/stop\.sessionId.*expected string/)
   await start('Go')
   expect(await codeOf(client.resume({ sessionId: id }))).toBe('busy')
+})
+
+test('folders are listed with the links to folders, and ~ is the home directory', async () => {
+  const { client } = await testSession([])
+  const folder = tempFolder()
+  for (const name of ['b10', 'B2', '.hidden', '-a b']) mkdirSync(join(folder, name))
+  writeFileSync(join(folder, 'file'), '')
+  const links = { linked: 'b10', broken: 'none', loop: 'loop', other: 'file' }
+  for (const [name, target] of Object.entries(links)) symlinkSync(target, join(folder, name))
+  expect(await client.listFolders({ folder: `${folder}/b10/../` })).toEqual({
+    path: folder,
+    names: ['-a b', '.hidden', 'B2', 'b10', 'linked'],
+    omitted: 0,
+  })
+  const { userFolder } = await client.initialize({ version: PROTOCOL_VERSION })
+  expect((await client.listFolders({ folder: '~/' })).path).toBe(userFolder)
+  await expect(client.listFolders({ folder: join(folder, 'file') })).rejects.toThrow('is a file')
+  await expect(client.listFolders({ folder: '~/none' })).rejects.toThrow('does not exist')
 })
 
 test('a client that closes hears no more, and the others go on', async () => {
@@ -187,6 +205,7 @@ test('every call works over JSON', { timeout: 240_000 }, async () => {
   await Promise.all([client.getAccess(), client.hasKeyring(), client.getSandbox({})])
 
   // A session, its trust and its draft.
+  await client.listFolders({ folder })
   await client.addWorkspace({ folder })
   const { id: sessionId } = await client.createWorktreeSession({ folder })
   const it = { sessionId }

@@ -19,6 +19,16 @@ export interface Workspace {
   name: string
 }
 
+/** The folders in one folder, for picking a workspace on a machine that shows no dialog. */
+export interface FolderListing {
+  /** Absolute, and otherwise as it was asked for: links are not followed. */
+  path: string
+  /** Sorted, hidden ones included. */
+  names: string[]
+  /** How many more there are. */
+  omitted: number
+}
+
 export interface SessionOptions {
   model: string
   /** A name from the `providers` setting, or `DEMO`. Null is the default endpoint. */

@@ -7,7 +7,7 @@ import type { Entry } from '../model/entries.ts'
 import { MAX_QUERY, type Place } from '../model/find.ts'
 import { EFFORTS } from '../model/models.ts'
 import { MAX_SEARCH_HITS, type SearchPage } from '../model/search.ts'
-import type { OutgoingMessage, Session, Workspace } from '../model/session.ts'
+import type { FolderListing, OutgoingMessage, Session, Workspace } from '../model/session.ts'
 import type { SpendingReport } from '../model/spending.ts'
 import { call, flag, id, path, position, text } from './call.ts'
 import { permissionsSchema } from '../model/rules.ts'
@@ -36,6 +36,8 @@ export type ExportFormat = z.infer<typeof exportFormat>
 
 export const sessionCalls = {
   listWorkspaces: call().returns<Workspace[]>(),
+  /** `~` is the person's home directory, where a relative path starts too. */
+  listFolders: call({ folder: path }).returns<FolderListing>(),
   addWorkspace: call({ folder: path }).returns<Workspace>(),
   /** Deletes its sessions too. Its files are never touched. */
   removeWorkspace: call({ workspace: path }),

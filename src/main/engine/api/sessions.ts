@@ -8,6 +8,7 @@ import {
   createSession,
   updateSession,
 } from '../sessions/lifecycle.ts'
+import { listFolders, userFolder } from '../system/folders.ts'
 import type { Caller, Services } from './services.ts'
 
 const cleanUp = () => import('../changes/clean-up.ts')
@@ -28,6 +29,7 @@ export function sessionHandlers(engine: Services, caller: Caller): Handlers<type
 
   return {
     listWorkspaces: () => store.listWorkspaces(),
+    listFolders: ({ folder }) => listFolders(folder, userFolder(engine.env)),
     addWorkspace: ({ folder }) => addWorkspace(engine, folder),
     removeWorkspace: async ({ workspace }) => (await cleanUp()).removeWorkspace(engine, workspace),
 

@@ -1,7 +1,9 @@
-import { realpathSync, statSync } from 'node:fs'
+import { type Dirent, realpathSync, statSync } from 'node:fs'
+import { readdir, stat } from 'node:fs/promises'
 import { homedir } from 'node:os'
 import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path'
 import { codeOf, UserError } from '../../../shared/errors.ts'
+import type { FolderListing } from '../../../shared/model/session.ts'
 import { statIfThere } from './file-cache.ts'
 
 /** The person's own home directory. */
@@ -54,6 +56,29 @@ export function realFolder(folder: string): string {
     throw new UserError(`The folder ${resolve(folder)} ${cause}.`)
   }
   throw new UserError(`${resolve(folder)} is a file: give the project's folder instead.`)
+}
+
+const MAX_LISTED_FOLDERS = 5000
+
+export async function listFolders(folder: string, user: string): Promise<FolderListing> {
+  const path = resolve(user, expandTilde(folder, user))
+  const entries = await readdir(realFolder(path), { withFileTypes: true }).catch(
+    (error: unknown) => {
+      if (codeOf(error) !== 'EACCES') throw error
+      throw new UserError(`The folder ${path} cannot be opened: check its permissions.`)
+    },
+  )
+  const isFolder = async (entry: Dirent) =>
+    entry.isSymbolicLink()
+      ? (await stat(join(path, entry.name)).catch(() => null))?.isDirectory()
+      : entry.isDirectory()
+  const areFolders = await Promise.all(entries.map(isFolder))
+  const names = entries
+    .filter((_, at) => areFolders[at])
+    .map(({ name }) => name)
+    .sort(new Intl.Collator('en', { numeric: true }).compare)
+  const omitted = names.splice(MAX_LISTED_FOLDERS).length
+  return { path, names, omitted }
 }
 
 /** From the repository's root down to `folder`; outside a repository, `folder` alone. */
