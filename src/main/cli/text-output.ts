@@ -9,25 +9,18 @@ import {
   textOf,
   type ToolUseBlock,
 } from '../../shared/model/blocks.ts'
-import { isCheckReport } from '../../shared/model/check-history.ts'
 import { describeOutcome, nameOfCheck } from '../../shared/model/checks.ts'
-import { describeChildEnd } from '../../shared/model/children.ts'
-import { commandStateOf } from '../../shared/model/commands.ts'
 import type { Delta } from '../../shared/model/deltas.ts'
 import type { Entry, ToolResult } from '../../shared/model/entries.ts'
-import { isShownElsewhere } from '../../shared/model/find.ts'
 import { hookResultOf } from '../../shared/model/hook-history.ts'
-import { describeHook, type HookResult, isWorthShowing } from '../../shared/model/hook-runs.ts'
-import { describeEndedJob } from '../../shared/model/jobs.ts'
 import { proseOf } from '../../shared/model/join-parts.ts'
-import { describeChanges } from '../../shared/model/ledger.ts'
-import type { Notice } from '../../shared/model/notices.ts'
+import { describeNotice, remarkOn } from '../../shared/model/remarks.ts'
 import { isWaiting } from '../../shared/model/session-state.ts'
 import type { Session } from '../../shared/model/session.ts'
 import { type Confinement, describeConfinement } from '../../shared/model/sandbox.ts'
 import { describeCall, type ToolLabels } from '../../shared/model/tools.ts'
 import { promptTokens } from '../../shared/model/usage.ts'
-import { formatDelay, formatDue, headlineOf, noticeOfWait } from '../../shared/model/waits.ts'
+import { noticeOfWait } from '../../shared/model/waits.ts'
 import {
   citationsIn,
   citedSources,
@@ -35,7 +28,7 @@ import {
   searchResultIn,
   sourceLine,
 } from '../../shared/model/web-search.ts'
-import { headAndTail, oneLine, plural } from '../../shared/text.ts'
+import { oneLine, plural } from '../../shared/text.ts'
 import { type Output, wordsOf } from './output.ts'
 import {
   hasTerminal,
@@ -47,8 +40,6 @@ import {
   styled,
   writeOut,
 } from './terminal.ts'
-
-const MAX_HOOK_CHARS = 1000
 
 type Voice = 'text' | 'thinking' | 'output'
 
@@ -152,7 +143,7 @@ export function textOutput(
       const { agentType, title, id } = entry.notice
       note('bold', `> agent ${agentType}: ${title} (${id})`)
     } else {
-      const text = entry.kind === 'notice' ? describeNotice(entry.notice) : describeOther(entry)
+      const text = remarkOn(entry)
       if (text) note('yellow', text)
     }
   }
@@ -194,66 +185,6 @@ function describeBlock(block: ReplyBlock): string {
   const result = searchResultIn(block)
   if (result && 'sources' in result) return `  ${plural(result.sources.length, 'result')}`
   return oneLine(describeSearch(block)?.join() ?? `[${block.type}]`, 300)
-}
-
-function describeOther(entry: Entry): string | null {
-  if (entry.kind === 'boundary') return entry.message
-  if (commandStateOf(entry)) return null
-  return entry.kind === 'user' &&
-    entry.origin === 'nudge' &&
-    !isCheckReport(entry) &&
-    !isShownElsewhere(entry)
-    ? `Automatic: ${oneLine(textOf(entry.content), 200)}`
-    : null
-}
-
-/** Null for one that needs no words, or that the run's end repeats. */
-function describeNotice(notice: Notice): string | null {
-  switch (notice.type) {
-    case 'retry':
-      return `${notice.message} Retry ${notice.attempt} of ${notice.maxAttempts} in ${(notice.delayMs / 1000).toFixed(1)} s.`
-    case 'waiting': {
-      const until = Date.parse(notice.until)
-      const left = formatDelay(Math.max(0, until - Date.now()))
-      return `${notice.message} ${headlineOf(notice.cause)}: going on at ${formatDue(until)}, in ${left}.`
-    }
-    case 'loop_detected':
-      return notice.action === 'paused' ? notice.sample : null
-    case 'chat_compressed': {
-      const { status, tokensBefore, tokensAfter, message = '' } = notice
-      return `Compaction: ${status.replace('_', ' ')} (${tokensBefore} to ${tokensAfter} tokens). ${message}`.trim()
-    }
-    case 'model_switched':
-      return `Switched from ${notice.from} to ${notice.to}.`
-    case 'files_changed':
-      return `  ${describeChanges(notice)}`
-    case 'run_changes':
-      return `Changed ${describeChanges(notice)}.`
-    case 'shell':
-      return notice.outcome === 'passed'
-        ? null
-        : `  It did not succeed. ${oneLine(notice.output, 200)}`
-    case 'job_ended':
-      return describeEndedJob(notice)
-    case 'child_ended': {
-      const { title, reason, branch, message = '' } = notice
-      const where = branch ? `, on the branch ${branch}` : ''
-      return `The sub-agent "${title}" ${describeChildEnd(reason)}${where}. ${oneLine(message, 300)}`.trim()
-    }
-    case 'hook':
-      return isWorthShowing(notice) ? describeHookRun(notice) : null
-    case 'elicitation':
-      return notice.message
-    case 'warning':
-      return notice.hookId ? null : notice.message
-    default:
-      return null
-  }
-}
-
-function describeHookRun(result: HookResult): string {
-  const lines = result.message ? headAndTail(result.message, MAX_HOOK_CHARS).split('\n') : []
-  return [`${describeHook(result)}: ${oneLine(result.command, 100)}`, ...lines].join('\n  ')
 }
 
 function describeTotals({ id, tally }: Session): string {

@@ -5,6 +5,7 @@ import { countFindings } from '../../shared/model/context.ts'
 import {
   awaitingTrust,
   describeItems,
+  describeUntrusted,
   revealHidden,
   seenOf,
   type TrustItem,
@@ -90,15 +91,8 @@ async function agrees(): Promise<boolean> {
 
 /** Says what a run goes without, unless the person has already declined it, and once what else it could use. */
 export async function remarkOnTrust(client: Client, workspace: string): Promise<void> {
-  const review = await client.reviewWorkspace({ workspace })
-  const waiting = awaitingTrust(review).filter((item) => item.kind !== 'program')
-  if (waiting.length > 0 && !review.dismissed) {
-    const lead = waiting.some(({ status }) => status === 'changed')
-      ? 'Changed since you trusted this workspace, and off except for any guards'
-      : 'Off until you trust this workspace'
-    const text = `${lead}: ${describeItems(waiting)}. See: reprise trust`
-    remark('yellow', revealHidden(text))
-  }
+  const untrusted = describeUntrusted(await client.reviewWorkspace({ workspace }))
+  if (untrusted) remark('yellow', untrusted)
   const offer = await client.personalOffer({ ifNew: true })
   if (!offer) return
   remark(

@@ -65,3 +65,13 @@ export const revealHidden = (text: string): string =>
     /(?![\n\t])[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   )
+
+/** What a run goes without. Null where that is nothing, or the person has already declined it. */
+export function describeUntrusted(review: TrustReview): string | null {
+  const waiting = awaitingTrust(review).filter((item) => item.kind !== 'program')
+  if (waiting.length === 0 || review.dismissed) return null
+  const lead = waiting.some(({ status }) => status === 'changed')
+    ? 'Changed since you trusted this workspace, and off except for any guards'
+    : 'Off until you trust this workspace'
+  return revealHidden(`${lead}: ${describeItems(waiting)}. See: reprise trust`)
+}
