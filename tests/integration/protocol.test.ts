@@ -309,6 +309,7 @@ test('every call works over JSON', { timeout: 240_000 }, async () => {
   await client.signOutMcpServer(guarded)
   await client.switchMcpServer({ ...guarded, on: false })
   await client.removeMcpServer({ name: 'guarded' })
+  await client.lendMcpServers({ ...it, servers: {} })
   const size = { cols: 80, rows: 24 }
   await client.attachTerminal({ ...it, viewId: 'v', size })
   await client.resizeTerminal({ ...it, size })

@@ -53,8 +53,8 @@ export interface EngineOptions {
   resident: boolean
   /** Whether a person is there to be asked, as one always is in the app. */
   attended?: boolean
-  /** Whether its runs wait out an outage whatever the settings say, as with `--wait`. */
-  wait?: boolean
+  /** Whether its runs wait out an outage whatever the settings say, as with `--wait`, or as they say. */
+  wait?: boolean | 'if_set'
   keyring?: Keyring
   /** How to start a prompt program's process where Node's own way does not work. */
   startScript?: StartScript
@@ -103,7 +103,7 @@ export function createEngine(options: EngineOptions): Engine {
     runsAsNode: options.runsAsNode ?? true,
     startedSessions: new Set(),
     attended,
-    waitTerms: options.wait ? 'always' : resident ? 'if_set' : 'never',
+    waitTerms: options.wait === true ? 'always' : resident || options.wait ? 'if_set' : 'never',
     keys: createKeys(home, keyring),
     gates: createGates(home),
     watcher: createWatcher(core, runs, recoverOthers),

@@ -2,7 +2,8 @@ import { plural } from '../text.ts'
 
 export interface McpServerStatus {
   name: string
-  source: 'settings' | 'workspace'
+  /** A `client` lends it to one session, as an editor does. */
+  source: 'settings' | 'workspace' | 'client'
   /** The command or the host, as configured. Arguments and paths may hold secrets. */
   target: string
   /** Set for one that is reached over HTTP. */

@@ -21,6 +21,11 @@ export const mcpCalls = {
   removeMcpServer: call({ name: text }),
   /** One of `.mcp.json` is switched for this person and workspace, and the file is left alone. */
   switchMcpServer: call({ ...server, on: z.boolean() }),
+  /**
+   * Gives one session and its children more servers, in this engine, for as long as this client is
+   * there. `servers` is like the `mcpServers` setting and is never stored. It replaces an earlier loan.
+   */
+  lendMcpServers: call({ sessionId: id, servers: z.record(z.string().min(1).max(200), z.json()) }),
 
   /** Gives the page to open in a browser. The sign-in ends with the client that began it. */
   beginMcpSignIn: call(server).returns<{ id: string; url: string }>(),

@@ -2,6 +2,7 @@ import { UserError } from '../../../shared/errors.ts'
 import type { Handlers } from '../../../shared/protocol/call.ts'
 import { mcpCalls } from '../../../shared/protocol/mcp.ts'
 import { suggestFromMcp } from '../drafts/mcp-offers.ts'
+import { credentialsOf, lentEntries } from '../mcp/config.ts'
 import { answerElicitation } from '../run/elicitations.ts'
 import type { Caller, Services } from './services.ts'
 
@@ -17,6 +18,12 @@ export function mcpHandlers(engine: Services, caller: Caller): Handlers<typeof m
     removeMcpServer: async ({ name }) => (await edits()).removeServer(engine, name),
     switchMcpServer: async ({ name, on, ...scope }) =>
       (await edits()).switchServer(engine, scope, name, on),
+    async lendMcpServers({ sessionId, servers }) {
+      const { id } = await engine.store.getSession(sessionId)
+      const entries = lentEntries(servers)
+      engine.keys.conceal(entries.flatMap(credentialsOf))
+      mcp.lend(id, entries, caller.gone)
+    },
 
     beginMcpSignIn: ({ name, ...scope }) => mcp.beginSignIn(scope, name, caller.gone),
     finishMcpSignIn({ id, address }) {

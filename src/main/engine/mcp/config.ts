@@ -11,6 +11,7 @@ import type { McpServerStatus } from '../../../shared/model/mcp.ts'
 import type { Settings } from '../../../shared/model/settings.ts'
 import { MCP_FILE, serversInFile } from '../settings/mcp-file.ts'
 import type { Environment } from '../system/child-environment.ts'
+import { credentialsAmong } from '../system/secrets.ts'
 
 export interface ServerEntry {
   name: string
@@ -41,8 +42,12 @@ function workspaceEntries(file: string): ServerEntry[] {
   }
 }
 
+export const lentEntries = (servers: Record<string, unknown>) => entriesOf(servers, 'client')
+
+const HOMES = { settings: 'settings.json', workspace: MCP_FILE, client: "the editor's settings" }
+
 function entriesOf(servers: Record<string, unknown>, source: ServerEntry['source']) {
-  const mend = `Mend it in ${source === 'settings' ? 'settings.json' : MCP_FILE}.`
+  const mend = `Mend it in ${HOMES[source]}.`
   return Object.entries(servers).map(([name, entry]): ServerEntry => {
     const read = readServer(entry)
     const config = typeof read === 'string' ? `${read} ${mend}` : read
@@ -71,6 +76,9 @@ export function withVariables(
 
 export const isRemote = ({ config }: ServerEntry): boolean =>
   typeof config !== 'string' && 'url' in config
+
+export const credentialsOf = ({ config }: ServerEntry): string[] =>
+  typeof config === 'string' ? [] : credentialsAmong('url' in config ? config.headers : config.env)
 
 export function targetOf({ config }: ServerEntry): string {
   if (typeof config === 'string') return ''

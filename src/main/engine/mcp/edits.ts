@@ -41,6 +41,7 @@ export async function switchServer(engine: Engine, scope: McpScope, name: string
   const { home, store, mcp } = engine
   const server = (await mcp.list(scope)).find((each) => each.name === name)
   if (!server) throw new UserError(`There is no MCP server "${name}".`, { code: 'not_found' })
+  if (server.source === 'client') throw new UserError(`${name} is the editor's: switch it there.`)
   if (server.offInFile && on) throw new UserError(`.mcp.json switches ${name} off: edit it there.`)
   const { mcpServers, disabledMcpServers } = engine.settings()
 

@@ -22,6 +22,9 @@ const FILE_NAME = /^(?![/~@$-]).*\.([cm]?[jt]s|py|rb|php|sh|jar|json|toml|ya?ml|
 export function adviceFor({ source, place }: ServerEntry): string | undefined {
   if (!place) return undefined
   const since = 'since the mode auto has been used in this workspace'
+  if (source === 'client') {
+    return `It ${place === 'apart' ? 'starts outside the workspace' : 'runs in the sandbox'}, ${since}. To choose its place, move it to your Reprise settings and give it "inWorkspace".`
+  }
   if (place === 'apart') {
     return `It starts outside the workspace, ${since}. If it needs that folder, give it "inWorkspace": true in your settings.`
   }

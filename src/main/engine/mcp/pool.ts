@@ -4,9 +4,12 @@ import type { ServerEntry } from './config.ts'
 import { createServer, type McpServer, type ServerHost } from './server.ts'
 import { toolsOfServer } from './tool.ts'
 
-/** The MCP servers of this process. Sessions that work in one folder share theirs. */
+const SHARED = ''
+
+/** The MCP servers of this process. Sessions that work in one folder share theirs, but for those lent. */
 export function createPool(host: ServerHost) {
-  const folders = new Map<string, Map<string, McpServer>>()
+  /** By the session that they are lent to, or else `SHARED`, and then by folder. */
+  const owners = new Map<string, Map<string, Map<string, McpServer>>>()
   const closing = new Set<Promise<void>>()
 
   function retire(server: McpServer): void {
@@ -15,7 +18,9 @@ export function createPool(host: ServerHost) {
   }
 
   /** Brings the folder's servers in line with `entries`, without starting any. */
-  function serversFor(folder: string, entries: ServerEntry[]): McpServer[] {
+  function serversFor(folder: string, entries: ServerEntry[], owner = SHARED): McpServer[] {
+    const folders = owners.get(owner) ?? new Map<string, Map<string, McpServer>>()
+    owners.set(owner, folders)
     const before = folders.get(folder) ?? new Map<string, McpServer>()
     const after = new Map(
       entries.map((entry) => {
@@ -28,12 +33,17 @@ export function createPool(host: ServerHost) {
     return [...after.values()]
   }
 
+  function retireAllOf(owner: string): void {
+    for (const folder of owners.get(owner)?.keys() ?? []) serversFor(folder, [], owner)
+    owners.delete(owner)
+  }
+
   async function close(): Promise<void> {
-    for (const folder of folders.keys()) serversFor(folder, [])
+    for (const owner of owners.keys()) retireAllOf(owner)
     await Promise.all(closing)
   }
 
-  return { serversFor, close }
+  return { serversFor, retireAllOf, close }
 }
 
 /** In order of name, so that the list changes only when the tools do. */

@@ -3,6 +3,7 @@
 import { randomUUID } from 'node:crypto'
 import { homedir } from 'node:os'
 import { UserError } from '../../../shared/errors.ts'
+import { headOf } from '../../../shared/model/children.ts'
 import type { McpServerStatus } from '../../../shared/model/mcp.ts'
 import { DEMO, type Session } from '../../../shared/model/session.ts'
 import type { Settings } from '../../../shared/model/settings.ts'
@@ -14,7 +15,7 @@ import { childEnvironment } from '../system/child-environment.ts'
 import { createKeyedQueue } from '../system/keyed-queue.ts'
 import { fetchFor } from '../system/network.ts'
 import { outputFolderOf } from '../tools/output.ts'
-import { isRemote, serverEntries } from './config.ts'
+import { isRemote, serverEntries, type ServerEntry } from './config.ts'
 import type { Account } from './oauth/account.ts'
 import type { SignInFlow } from './oauth/sign-in.ts'
 import { apartFrom, placed } from './placement.ts'
@@ -24,6 +25,8 @@ import type { McpServer } from './server.ts'
 export interface McpServers {
   /** Starts none of them. A session of the demo has none. */
   serversOf(session: Session, settings: Settings): Promise<McpServer[]>
+  /** Until `gone` aborts. They win over the session's other servers of one name. */
+  lend(sessionId: string, entries: ServerEntry[], gone: AbortSignal): void
   list(scope: McpScope): Promise<McpServerStatus[]>
   /** Starts the named server, or starts it again. */
   connect(scope: McpScope, name: string): Promise<void>
@@ -44,6 +47,8 @@ export function createMcpServers(core: Core): McpServers {
   const { home, env } = core
   /** By folder, the last session to need its servers. One that is confined gets that session's sandbox. */
   const users = new Map<string, Session>()
+  /** By the session that heads a family. */
+  const loans = new Map<string, ServerEntry[]>()
   const signIns = new Map<string, SignInFlow>()
   const tokenWork = createKeyedQueue()
   const environment = () => childEnvironment(env, core.settings(), core.alert)
@@ -70,15 +75,30 @@ export function createMcpServers(core: Core): McpServers {
   async function serversOf(session: Session, settings: Settings): Promise<McpServer[]> {
     const { workspace, folder } = session
     const entries = serverEntries(settings, workspace, trustedMcpConfig(home, workspace, folder))
-    if (entries.length === 0 || !(await isExposedFor(core, session))) {
-      return pool.serversFor(folder, entries)
-    }
-    const variables = await environment()
-    users.set(folder, session)
-    return pool.serversFor(
-      folder,
-      entries.map((entry) => placed(entry, session, variables)),
-    )
+    const borrower = headOf(session.id)
+    const isExposed =
+      (entries.length > 0 || loans.has(borrower)) && (await isExposedFor(core, session))
+    const variables = isExposed ? await environment() : null
+    if (variables) users.set(folder, session)
+    const place = (entry: ServerEntry) => (variables ? placed(entry, session, variables) : entry)
+    const shared = pool.serversFor(folder, entries.map(place))
+    const lent = loans.get(borrower)
+    if (!lent) return shared
+    return [
+      ...shared.filter((server) => !lent.some(({ name }) => name === server.name)),
+      ...pool.serversFor(folder, lent.map(place), borrower),
+    ]
+  }
+
+  function lend(sessionId: string, entries: ServerEntry[], gone: AbortSignal): void {
+    const borrower = headOf(sessionId)
+    if (gone.aborted) return
+    loans.set(borrower, entries)
+    gone.addEventListener('abort', () => {
+      if (loans.get(borrower) !== entries) return
+      loans.delete(borrower)
+      pool.retireAllOf(borrower)
+    })
   }
 
   async function serversIn({ sessionId, workspace }: McpScope): Promise<McpServer[]> {
@@ -108,6 +128,7 @@ export function createMcpServers(core: Core): McpServers {
   return {
     serversOf: async (session, settings) =>
       session.options.provider === DEMO ? [] : serversOf(session, settings),
+    lend,
     async list(scope) {
       const servers = await serversIn(scope)
       for (const server of servers) if (server.hasNewSignIn()) server.start()

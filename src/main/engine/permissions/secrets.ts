@@ -18,7 +18,8 @@ export function redactorFor(
   settings: Settings,
 ) {
   const entered = [null, ...Object.keys(settings.providers)].map((name) => keys.get(name))
-  return createRedactor(secretsOf(env, settings, entered), followSignInSecrets(home))
+  const secrets = secretsOf(env, settings, [...entered, ...keys.concealed()])
+  return createRedactor(secrets, followSignInSecrets(home))
 }
 
 export const redactBlocks = (content: UserBlock[], redact: Redactor): UserBlock[] =>

@@ -29,6 +29,9 @@ export interface Keys {
   /** An empty key forgets the one that is stored. */
   set(provider: string | null, key: string, workspace?: string): Promise<void>
   hasKeyring(): Promise<boolean>
+  /** For credentials that a client lends. They stay in memory, so that the redactor knows them. */
+  conceal(secrets: readonly string[]): void
+  concealed(): string[]
 }
 
 const sealedKeys = z.array(
@@ -42,6 +45,7 @@ const sealedKeys = z.array(
 export function createKeys(home: string, keyring: Keyring | undefined): Keys {
   const path = join(home, 'keys.json')
   const unsealed = new Map<string, string>()
+  const concealed = new Set<string>()
 
   /** A file that is missing or damaged holds no key, and the person is asked for one again. */
   function read(): z.infer<typeof sealedKeys> {
@@ -61,6 +65,8 @@ export function createKeys(home: string, keyring: Keyring | undefined): Keys {
   }
 
   return {
+    conceal: (secrets) => secrets.forEach((secret) => concealed.add(secret)),
+    concealed: () => [...concealed],
     has: (provider) => find(provider) !== undefined,
     async unseal() {
       if (!keyring) return

@@ -30,7 +30,7 @@ export function secretsOf(
   return [
     ...keyVariables(settings).map((name) => env[name]),
     ...credentialsIn(env.ANTHROPIC_CUSTOM_HEADERS?.split('\n') ?? []),
-    ...Object.values(settings.providers).flatMap(({ headers }) => credentialsIn(linesOf(headers))),
+    ...Object.values(settings.providers).flatMap(({ headers }) => credentialsAmong(headers)),
     ...(settings.webhooks ?? []).map(({ secret }) => secret),
     ...entered,
   ]
@@ -46,6 +46,8 @@ const linesOf = (headers: Record<string, string> = {}) =>
 /** The values of the headers that are named like credentials, without a scheme such as "Bearer". */
 const credentialsIn = (lines: string[]) =>
   lines.flatMap((line) => CREDENTIAL_HEADER.exec(line.trim())?.[1] ?? [])
+
+export const credentialsAmong = (pairs?: Record<string, string>) => credentialsIn(linesOf(pairs))
 
 export interface Redactor {
   (text: string): string
@@ -127,6 +129,6 @@ export function withoutKey(
   complaint: string,
   { key, headers }: { key?: string | null; headers?: Record<string, string> },
 ): string {
-  const sent = [key ?? '', ...credentialsIn(linesOf(headers))]
+  const sent = [key ?? '', ...credentialsAmong(headers)]
   return createRedactor(sent.filter(({ length }) => length >= MIN_QUOTED_LENGTH))(complaint)
 }
