@@ -255,6 +255,20 @@ test('every call works over JSON', { timeout: 240_000 }, async () => {
   await client.completePath({ ...it, query: 'a' })
   await client.listSlashCommands(it)
 
+  // A message for a host's session. This engine stands in for the host too.
+  const hosted = { sessionId: 'hosted' }
+  await client.keepDraftsFor({ ...hosted, host: 'box' })
+  await client.listHostedDrafts()
+  await client.sendDraft({ ...hosted, messageId: 'p', text: '/compact' })
+  const [{ parcel }] = await client.listParcels(hosted)
+  const recording = parts.at(-1).part.file
+  await client.missingFiles({ files: [recording] })
+  await client.storeFile({ file: recording, content: wav.toString('base64') })
+  const state = await client.deliverParcel({ ...it, parcel: { ...parcel, text: '' } })
+  await client.markParcel({ parcelId: 'p', state })
+  await client.unpackParcel({ parcelId: 'p' })
+  await client.dropHostedDrafts({ ...hosted, keepAs: null })
+
   // A run, with an approval, a job and a queue.
   await client.sendDraft({ ...it, messageId: 'first', text: 'Last' })
   const { callId } = await ended()

@@ -54,10 +54,16 @@ export const FIELDS = {
   queued: (messageId: string, partId: string) => `queued:${messageId}:${partId}`,
 }
 
-/** Any outcome but `sent` leaves every draft as it was. `unconfirmed` is about a recording. */
+/** Whether a field holds words for the agent or for a review, rather than a name or a query. */
+export const isProse = (field: string): boolean =>
+  /^(answer|plan|queued|comment|message|summary):/.test(field)
+
+/** Any outcome but `sent` and `packed` leaves every draft as it was. `unconfirmed` is about a recording. */
 export type SendOutcome =
   /** `unattached` says why an `@path` went as text alone. */
   | { status: 'sent'; unattached?: string[] }
+  /** The session is a host's, and the message has become a parcel. */
+  | { status: 'packed' }
   | { status: 'empty' | 'unconfirmed' }
   | { status: 'too_large'; reason: string; divisible: boolean }
 

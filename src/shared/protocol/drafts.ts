@@ -7,7 +7,7 @@ import { base64, call, flag, id, text } from './call.ts'
 import { delivery } from './runs.ts'
 
 const partIds = z.array(id).max(INPUT_LIMITS.draftParts)
-const templateName = z.string().trim().min(1).max(100)
+export const templateName = z.string().trim().min(1).max(100)
 const shortText = z.string().max(1000)
 
 export const draftCalls = {

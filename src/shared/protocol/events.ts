@@ -9,6 +9,7 @@ export type Topic =
   | 'workspaces'
   | 'settings'
   | 'drafts'
+  | 'parcels'
   | 'typed'
   | 'templates'
   | 'files'

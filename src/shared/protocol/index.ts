@@ -9,6 +9,7 @@ import { contextCalls } from './context.ts'
 import { draftCalls } from './drafts.ts'
 import { importCalls } from './imports.ts'
 import { mcpCalls } from './mcp.ts'
+import { parcelCalls } from './parcels.ts'
 import { runCalls } from './runs.ts'
 import { sessionCalls } from './sessions.ts'
 import { settingsCalls } from './settings.ts'
@@ -37,6 +38,7 @@ export const engineCalls = {
   ...draftCalls,
   ...importCalls,
   ...mcpCalls,
+  ...parcelCalls,
   ...runCalls,
   ...sessionCalls,
   ...settingsCalls,

@@ -21,9 +21,10 @@ const answer = z.discriminatedUnion('type', [
 
 export const delivery = z.enum(['after_run', 'next_step', 'interrupt'])
 
-const outgoingMessage = z.lazy(() => {
-  const storedFile = z.string().refine(isStoredName, 'must name a stored file')
-  const image = z.object({
+export const storedFile = z.string().refine(isStoredName, 'must name a stored file')
+
+const imageBlock = () =>
+  z.object({
     type: z.literal('image'),
     file: storedFile,
     mediaType: z.enum(['image/png', 'image/jpeg', 'image/gif', 'image/webp']),
@@ -32,11 +33,13 @@ const outgoingMessage = z.lazy(() => {
     height: position,
     name: text,
   })
+
+export const part = z.lazy(() => {
   const mentioned = z.object({ path: text, stamp: text.optional() }).optional()
-  const part = z.discriminatedUnion('type', [
+  return z.discriminatedUnion('type', [
     z.object({ id, type: z.literal('text'), text }),
     z.object({ id, type: z.literal('voice'), file: storedFile, durationMs: position, text }),
-    z.object({ id, type: z.literal('image'), image, caption: text, mentioned }),
+    z.object({ id, type: z.literal('image'), image: imageBlock(), caption: text, mentioned }),
     z.object({
       id,
       type: z.literal('file'),
@@ -46,10 +49,13 @@ const outgoingMessage = z.lazy(() => {
       mentioned,
     }),
   ])
+})
+
+const outgoingMessage = z.lazy(() => {
   // The engine words the refusal of a text that is too long.
   const block = z.discriminatedUnion('type', [
     z.object({ type: z.literal('text'), text: z.string() }),
-    image,
+    imageBlock(),
   ])
   return z.object({ id, content: z.array(block), parts: z.array(part).optional() })
 })

@@ -18,6 +18,7 @@ import { contextHandlers } from './context.ts'
 import { draftHandlers } from './drafts.ts'
 import { importHandlers } from './imports.ts'
 import { mcpHandlers } from './mcp.ts'
+import { parcelHandlers } from './parcels.ts'
 import { runHandlers } from './runs.ts'
 import type { Caller, Services } from './services.ts'
 import { sessionHandlers } from './sessions.ts'
@@ -76,6 +77,7 @@ const handlersFor = (engine: Services, caller: Caller): Handlers<EngineCalls> =>
   ...contextHandlers(engine),
   ...draftHandlers(engine, caller),
   ...importHandlers(engine, caller),
+  ...parcelHandlers(engine),
   ...runHandlers(engine),
   ...sessionHandlers(engine, caller),
   ...settingsHandlers(engine),

@@ -7,6 +7,8 @@ import { storedPath } from '../media/files.ts'
 import { readFile } from '../system/open-files.ts'
 import { bytesOf, type Caller, type Services } from './services.ts'
 
+const parcels = () => import('../drafts/parcels.ts')
+
 export function draftHandlers(engine: Services, caller: Caller): Handlers<typeof draftCalls> {
   const { home, store, recordings, transcriptions } = engine
 
@@ -22,7 +24,10 @@ export function draftHandlers(engine: Services, caller: Caller): Handlers<typeof
     },
     setDraftText: ({ sessionId, text }) => store.setDraftText(sessionId, text),
     setBuffering: ({ sessionId, buffering }) => store.setBuffering(sessionId, buffering),
-    bufferText: ({ sessionId, partId, text }) => bufferText(engine, sessionId, partId, text),
+    async bufferText({ sessionId, partId, text }) {
+      const take = (await store.isHosted(sessionId)) ? (await parcels()).bufferOrPack : bufferText
+      await take(engine, sessionId, partId, text)
+    },
     addDraftPart: ({ sessionId, partId, text }) =>
       store.bufferParts(sessionId, [{ id: partId, type: 'text', text }]),
     async attach({ sessionId, name, content }) {
@@ -36,9 +41,14 @@ export function draftHandlers(engine: Services, caller: Caller): Handlers<typeof
       store.tickDraftParts(sessionId, partIds, ticked),
     removeDraftParts: ({ sessionId, partIds }) => store.removeDraftParts(sessionId, partIds),
     restoreDraftParts: ({ sessionId, partIds }) => store.restoreDraftParts(sessionId, partIds),
-    sendDraft: ({ sessionId, messageId, ...draft }) =>
-      sendDraft(engine, sessionId, { id: messageId, ...draft }),
-    sendOneByOne: ({ sessionId, text }) => sendOneByOne(engine, sessionId, text),
+    async sendDraft({ sessionId, messageId, ...draft }) {
+      const take = (await store.isHosted(sessionId)) ? (await parcels()).packDraft : sendDraft
+      return take(engine, sessionId, { id: messageId, ...draft })
+    },
+    async sendOneByOne({ sessionId, text }) {
+      const take = (await store.isHosted(sessionId)) ? (await parcels()).packOneByOne : sendOneByOne
+      await take(engine, sessionId, text)
+    },
 
     listTypedWords: ({ sessionId }) => store.listTypedWords(sessionId ?? null),
     setTypedWords: ({ sessionId, field, words }) => store.setTypedWords(sessionId, field, words),

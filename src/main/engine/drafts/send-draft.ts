@@ -14,12 +14,14 @@ import {
 import type { Part } from '../../../shared/model/parts.ts'
 import type { Delivery, OutgoingMessage, QueuedMessage } from '../../../shared/model/session.ts'
 import { plural } from '../../../shared/text.ts'
+import type { Core } from '../core/core.ts'
 import { composeBuffer, composeMessage, whyTooLarge } from '../media/compose.ts'
 import { blockTokens } from '../policy/tokens.ts'
 import { chosenModel } from '../providers/access.ts'
 import type { RunServices } from '../run/run.ts'
 import { checkMessage, send } from '../sessions/commands.ts'
 import { editQueued } from '../sessions/queue.ts'
+import type { SentDrafts } from '../store/queries/draft-parts.ts'
 import { attachNamed } from './custom-commands.ts'
 import { expandSkill, interpretBox } from './slash-commands.ts'
 
@@ -43,24 +45,34 @@ export async function sendDraft(
   const { buffering, stored, parts: own, hasClips } = await gather(engine, sessionId, words)
   if (own.length === 0) return { status: 'empty' }
   if (hasClips && !withoutClips) return { status: 'unconfirmed' }
-  const mentioned = await mentionedIn(engine, sessionId, own)
-  const parts = [...own, ...mentioned.parts]
-
-  const message = buffering
-    ? { id, content: composeBuffer(engine.home, parts), parts }
-    : ordinaryMessage(id, parts)
-  const divisible = own.length > 1
-  const reason =
-    whyTooLarge(message.content) ??
-    (parts.length > 1 ? await whyOverWindow(engine, sessionId, message) : null)
-  if (reason) return { status: 'too_large', reason, divisible }
+  const { message, outcome } = await prepare(engine, sessionId, id, own, buffering)
+  if (outcome.status === 'too_large') return outcome
 
   const drafts = { parts: stored, clearsText: true, endsBuffering: buffering }
   await send(engine, sessionId, message, { delivery, drafts, askId })
-  return {
-    status: 'sent',
-    ...(mentioned.problems.length > 0 && { unattached: mentioned.problems }),
-  }
+  return outcome
+}
+
+/** The message that these parts make with the files they name, and what sending it will come to. */
+export async function prepare(
+  engine: RunServices,
+  sessionId: string,
+  id: string,
+  own: readonly Part[],
+  asBuffer: boolean,
+) {
+  const { parts: named, problems } = await mentionedIn(engine, sessionId, own)
+  const parts = [...own, ...named]
+  const message = asBuffer
+    ? { id, content: composeBuffer(engine.home, parts), parts }
+    : ordinaryMessage(id, parts)
+  const reason =
+    whyTooLarge(message.content) ??
+    (parts.length > 1 ? await whyOverWindow(engine, sessionId, message) : null)
+  const outcome = reason
+    ? { status: 'too_large' as const, reason, divisible: own.length > 1 }
+    : { status: 'sent' as const, ...(problems.length > 0 && { unattached: problems }) }
+  return { message, outcome }
 }
 
 const mentionedIn = (engine: RunServices, sessionId: string, parts: readonly Part[]) =>
@@ -84,16 +96,29 @@ export async function sendOneByOne(
   text: string,
 ): Promise<void> {
   const words = await expandSkill(engine, sessionId, text)
-  const { stored, parts } = await gather(engine, sessionId, words)
-  for (const part of parts) {
+  await oneByOne(engine, sessionId, words, async (part, drafts) => {
     const mentioned = await mentionedIn(engine, sessionId, [part])
     const message = ordinaryMessage(part.id, [part, ...mentioned.parts])
     const reason = whyTooLarge(message.content)
-    if (reason) throw new UserError(`${reason} Shorten that part; it and those after it are kept.`)
+    if (!reason) await send(engine, sessionId, message, { drafts })
+    return reason
+  })
+}
+
+/** `take` is given what each part takes out of the draft. It answers why that is too large, or null. */
+export async function oneByOne(
+  core: Core,
+  sessionId: string,
+  text: string,
+  take: (part: Part, drafts: SentDrafts) => Promise<string | null>,
+): Promise<void> {
+  const { stored, parts } = await gather(core, sessionId, text)
+  for (const part of parts) {
     const isTyped = !stored.includes(part)
     const endsBuffering = part === parts.at(-1)
     const drafts = { parts: isTyped ? [] : [part], clearsText: isTyped, endsBuffering }
-    await send(engine, sessionId, message, { drafts })
+    const reason = await take(part, drafts)
+    if (reason) throw new UserError(`${reason} Shorten that part; it and those after it are kept.`)
   }
 }
 
@@ -130,12 +155,16 @@ export async function editQueuedPart(
 }
 
 /** `parts` is what the message holds, and `stored` what it takes out of the draft. */
-async function gather(engine: RunServices, sessionId: string, text: string) {
-  const { buffering, contents } = await engine.store.getDraft(sessionId, null)
+export async function gather({ store }: Core, sessionId: string, text: string) {
+  const { buffering, contents } = await store.getDraft(sessionId, null)
   const stored = partsToSend(contents?.parts ?? [], buffering)
-  const typed: Part = { id: randomUUID(), type: 'text', text: tidy(text) }
-  const parts = (buffering ? [...stored, typed] : [typed, ...stored]).filter(hasContent)
+  const parts = inOrder(stored, text, buffering)
   return { buffering, stored, parts, hasClips: Boolean(contents?.clips.length) }
+}
+
+export function inOrder(stored: readonly Part[], text: string, asBuffer: boolean): Part[] {
+  const typed: Part = { id: randomUUID(), type: 'text', text: tidy(text) }
+  return (asBuffer ? [...stored, typed] : [typed, ...stored]).filter(hasContent)
 }
 
 /** Compaction keeps the newest message whole, so it cannot help one that alone overfills the window. */

@@ -7,6 +7,7 @@ import { listCommands, listSkills } from '../context/view.ts'
 import { compact } from '../run/history-edits.ts'
 import type { RunServices } from '../run/run.ts'
 import { send, type SendOptions } from '../sessions/commands.ts'
+import type { SentDrafts } from '../store/queries/draft-parts.ts'
 import { withCommand } from './custom-commands.ts'
 import { expandMcpPrompt } from './mcp-offers.ts'
 
@@ -27,16 +28,20 @@ export async function listSlashCommands(
   ]
 }
 
+/** What a command takes out of the draft. */
+export const BOX_ALONE: SentDrafts = { parts: [], clearsText: true, endsBuffering: false }
+
+export const isBuiltInCommand = (text: string): boolean => parseSlash(text).name === COMPACT.value
+
 /** The words to use for what is in the box. Null if it was a command, which then has left the box. */
 export async function interpretBox(
   engine: RunServices,
   sessionId: string,
   text: string,
+  drafts = BOX_ALONE,
 ): Promise<string | null> {
-  const { name, rest } = parseSlash(text)
-  if (name !== COMPACT.value) return expandSkill(engine, sessionId, text)
-  const drafts = { parts: [], clearsText: true, endsBuffering: false }
-  await compact(engine, sessionId, rest, { drafts })
+  if (!isBuiltInCommand(text)) return expandSkill(engine, sessionId, text)
+  await compact(engine, sessionId, parseSlash(text).rest, { drafts })
   return null
 }
 

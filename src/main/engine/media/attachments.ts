@@ -7,8 +7,9 @@ import type { Part } from '../../../shared/model/parts.ts'
 import { isAudio, isPdf, sniffImage } from '../../../shared/sniff.ts'
 import { oneLine } from '../../../shared/text.ts'
 import { decodeText, WHY_NOT_TEXT } from '../system/encodings.ts'
-import { storedPath, storeFile } from './files.ts'
+import { storeFile } from './files.ts'
 import { storeImage } from './images.ts'
+import { pdfNote } from './pdf-note.ts'
 import { readPdf } from './pdf.ts'
 
 const MAX_NAME_LENGTH = 200
@@ -36,12 +37,8 @@ export async function attachBytes(home: string, bytes: Uint8Array, title: string
 async function pdfParts(home: string, bytes: Uint8Array, name: string): Promise<Part[]> {
   const { text, images, rest } = await readPdf(home, bytes, { name, budget: PDF_BUDGET })
   const file = await storeFile(home, bytes, 'pdf')
-  const how = `give read_file the path ${storedPath(home, file)}`
-  const note = rest
-    ? `[Not all pages are attached. For the others, ${how} and pages "${rest}".]`
-    : `[To see a page's pictures, layout or filled-in fields, ${how} and that page alone.]`
   return [
-    { id: randomUUID(), type: 'file', name, text: `${text}\n\n${note}`, file },
+    { id: randomUUID(), type: 'file', name, text: `${text}\n\n${pdfNote(home, file, rest)}`, file },
     ...images.map((image): Part => ({
       id: randomUUID(),
       type: 'image',

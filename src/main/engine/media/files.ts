@@ -2,7 +2,7 @@
 
 import { createHash } from 'node:crypto'
 import { mkdir, utimes } from 'node:fs/promises'
-import { join } from 'node:path'
+import { extname, join } from 'node:path'
 import { codeOf, UserError } from '../../../shared/errors.ts'
 import { isStoredName } from '../../../shared/model/parts.ts'
 import { syncFolder } from '../system/files.ts'
@@ -17,12 +17,15 @@ export function storedPath(home: string, file: string): string {
   return join(filesFolder(home), file)
 }
 
+const nameOf = (bytes: Uint8Array, ext: string) =>
+  `${createHash('sha256').update(bytes).digest('hex')}.${ext}`
+
 /**
  * Resolves to the file's name once it is safely on disk. The file then counts as new, even if it
  * was there already, which keeps it from being swept while the caller stores a reference to it.
  */
 export async function storeFile(home: string, bytes: Uint8Array, ext: string): Promise<string> {
-  const file = `${createHash('sha256').update(bytes).digest('hex')}.${ext}`
+  const file = nameOf(bytes, ext)
   const path = storedPath(home, file)
   if ((await touch(path)) && (await holds(path, bytes))) return file
 
@@ -40,6 +43,19 @@ export async function storeFile(home: string, bytes: Uint8Array, ext: string): P
     )
   }
   return file
+}
+
+/** For a file out of another store. */
+export async function storeNamedFile(home: string, file: string, bytes: Uint8Array): Promise<void> {
+  const ext = extname(file).slice(1)
+  if (nameOf(bytes, ext) !== file) throw new UserError(`This is not the content of ${file}.`)
+  await storeFile(home, bytes, ext)
+}
+
+/** Those that are there count as new, as after `storeFile`. */
+export async function missingFiles(home: string, files: readonly string[]): Promise<string[]> {
+  const areThere = await Promise.all(files.map((file) => touch(storedPath(home, file))))
+  return files.filter((_, index) => !areThere[index])
 }
 
 function touch(path: string): Promise<boolean> {

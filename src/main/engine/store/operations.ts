@@ -3,6 +3,7 @@
 import * as checks from './queries/checks.ts'
 import * as clips from './queries/clips.ts'
 import * as commits from './queries/commit.ts'
+import * as draftOwners from './queries/draft-owners.ts'
 import * as draftParts from './queries/draft-parts.ts'
 import * as drafts from './queries/drafts.ts'
 import * as entries from './queries/entries.ts'
@@ -13,7 +14,9 @@ import * as keyValues from './queries/key-values.ts'
 import * as ledger from './queries/ledger.ts'
 import * as lookups from './queries/lookups.ts'
 import * as outbox from './queries/outbox.ts'
+import * as parcels from './queries/parcels.ts'
 import * as places from './queries/places.ts'
+import * as receipts from './queries/receipts.ts'
 import * as search from './queries/search.ts'
 import * as sessions from './queries/sessions.ts'
 import * as spending from './queries/spending.ts'
@@ -27,6 +30,7 @@ import type { Db } from './sql.ts'
 
 const reads = {
   ...clips.reads,
+  ...draftOwners.reads,
   ...drafts.reads,
   ...entries.reads,
   ...family.reads,
@@ -36,7 +40,9 @@ const reads = {
   ...ledger.reads,
   ...lookups.reads,
   ...outbox.reads,
+  ...parcels.reads,
   ...places.reads,
+  ...receipts.reads,
   ...sessions.reads,
   ...templates.reads,
   ...topics.reads,
@@ -49,6 +55,7 @@ const reads = {
 export const writes = {
   ...clips.writes,
   ...commits.writes,
+  ...draftOwners.writes,
   ...draftParts.writes,
   ...drafts.writes,
   ...family.writes,
@@ -57,7 +64,9 @@ export const writes = {
   ...keyValues.writes,
   ...ledger.writes,
   ...outbox.writes,
+  ...parcels.writes,
   ...places.writes,
+  ...receipts.writes,
   ...sessions.writes,
   ...templates.writes,
   ...topics.writes,

@@ -3,16 +3,20 @@
 import { UserError } from '../../../../shared/errors.ts'
 import { INPUT_LIMITS } from '../../../../shared/input-limits.ts'
 import { withWords } from '../../../../shared/model/drafts.ts'
+import type { Receipt } from '../../../../shared/model/parcels.ts'
 import type { Part } from '../../../../shared/model/parts.ts'
 import { plural } from '../../../../shared/text.ts'
 import { type Db, fromJson, sql } from '../sql.ts'
 import { isBuffering, reviseContents, setBuffering, setDraftText } from './drafts.ts'
+import { addReceipt } from './receipts.ts'
 
 /** What one message takes out of a draft, in the transaction that stores it. */
 export interface SentDrafts {
   parts: Part[]
   clearsText: boolean
   endsBuffering: boolean
+  /** For a draft on another machine, which lets go of the message when it is shown the receipt. */
+  parcel?: { id: string; receipt: Receipt }
 }
 
 const LISTED = 'session_id = ? AND id IN (SELECT value FROM json_each(?))'
@@ -116,6 +120,7 @@ function purgeRemovedParts(db: Db, before: number): void {
 
 /** Fails the whole send unless each part is still exactly what the message was made from. */
 export function takeSentDrafts(db: Db, sessionId: string, sent: SentDrafts): void {
+  if (sent.parcel) return addReceipt(db, sessionId, sent.parcel.id, sent.parcel.receipt)
   const take = sql(
     db,
     'DELETE FROM draft_parts WHERE session_id = ? AND id = ? AND body = ? AND removed_at IS NULL',

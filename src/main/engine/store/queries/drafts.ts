@@ -2,11 +2,11 @@
 
 import type { Clip, Draft, DraftPart } from '../../../../shared/model/drafts.ts'
 import { type Db, fromJson, sql } from '../sql.ts'
-import { readSession } from './sessions.ts'
+import { ensureOwner } from './draft-owners.ts'
 import { touch } from './topics.ts'
 
 /** `knownRevision` is that of the contents which the reader has, and need not be sent again. */
-function getDraft(db: Db, sessionId: string, knownRevision: number | null): Draft {
+export function getDraft(db: Db, sessionId: string, knownRevision: number | null): Draft {
   const { revision, buffering, text } = sql<{ revision: number; buffering: number; text: string }>(
     db,
     'SELECT revision, buffering, text FROM drafts WHERE session_id = ?',
@@ -43,7 +43,7 @@ function updateDraft(db: Db, sessionId: string, assignment: string, ...values: u
   touch(db, 'drafts', sessionId)
   const update = sql(db, `UPDATE drafts SET ${assignment} WHERE session_id = ?`)
   if (update.run(...values, sessionId).changes > 0) return
-  readSession(db, sessionId)
+  ensureOwner(db, sessionId)
   sql(db, 'INSERT INTO drafts (session_id) VALUES (?)').run(sessionId)
   update.run(...values, sessionId)
 }

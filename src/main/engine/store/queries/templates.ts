@@ -26,6 +26,16 @@ function saveTemplate(db: Db, sessionId: string, name: string): void {
   touch(db, 'templates')
 }
 
+/** Replaces nothing: a name that is taken gets a number. Gives the name. */
+export function addTemplate(db: Db, name: string, parts: readonly Part[]): string {
+  const insert = sql(db, 'INSERT OR IGNORE INTO templates (name, body) VALUES (?, ?)')
+  const body = JSON.stringify(parts)
+  let free = name
+  for (let count = 2; insert.run(free, body).changes === 0; count++) free = `${name} ${count}`
+  touch(db, 'templates')
+  return free
+}
+
 function applyTemplate(db: Db, sessionId: string, name: string): void {
   const row = sql<{ body: string }>(db, 'SELECT body FROM templates WHERE name = ?').get(name)
   if (!row) throw new UserError(`There is no template "${name}" any more; choose another.`)

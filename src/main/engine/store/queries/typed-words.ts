@@ -2,11 +2,11 @@
 
 import type { TypedWords } from '../../../../shared/model/drafts.ts'
 import { type Db, fromJson, sql } from '../sql.ts'
-import { readSession } from './sessions.ts'
+import { ensureOwner } from './draft-owners.ts'
 import { touch } from './topics.ts'
 
 /** Those of one session, or else all. */
-function listTypedWords(db: Db, sessionId: string | null): TypedWords[] {
+export function listTypedWords(db: Db, sessionId: string | null): TypedWords[] {
   return sql<TypedWords>(
     db,
     `SELECT session_id AS sessionId, field, words FROM typed_words
@@ -26,7 +26,7 @@ export function setTypedWords(
     const remove = sql(db, 'DELETE FROM typed_words WHERE field = ? AND session_id IS ?')
     if (remove.run(field, sessionId).changes === 0) return
   } else {
-    if (sessionId !== null) readSession(db, sessionId)
+    if (sessionId !== null) ensureOwner(db, sessionId)
     sql(db, 'REPLACE INTO typed_words VALUES (?, ?, ?)').run(
       sessionId,
       field,

@@ -11,6 +11,8 @@ const BODIES = `
   UNION ALL SELECT body FROM queue
   UNION ALL SELECT body FROM draft_parts
   UNION ALL SELECT body FROM clips
+  UNION ALL SELECT body FROM parcels
+  UNION ALL SELECT json_object('file', file) FROM sent_recordings
   UNION ALL SELECT body FROM templates`
 
 /** Every stored file that anything refers to, as of one moment. */

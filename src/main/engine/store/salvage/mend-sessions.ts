@@ -55,6 +55,7 @@ export function mendSessions(db: Db, unread: ReadonlySet<string>, home: string):
     UPDATE sessions SET seq = max(seq,
       (SELECT coalesce(max(seq), 0) FROM entries WHERE session_id = sessions.id),
       (SELECT coalesce(max(seq), 0) FROM journal WHERE session_id = sessions.id))`)
+  if (unread.has('draft_owners')) restoreDraftOwners(db)
   removeOrphans(db)
 
   const ids = column(db, 'SELECT id FROM sessions')
@@ -81,6 +82,15 @@ function adopt(db: Db, id: string, folder: string): void {
     title: oneLine(textOf(entries.find(isFromPerson)?.content ?? []), 60) || 'Recovered',
     tally: entries.reduce(countEntry, EMPTY_TALLY),
   })
+}
+
+/** Words whose session is unknown here are kept for a host's, which claims them when it is opened. */
+function restoreDraftOwners(db: Db): void {
+  db.exec('INSERT OR IGNORE INTO draft_owners (id, own_session) SELECT id, id FROM sessions')
+  for (const table of ['drafts', 'draft_parts', 'clips', 'typed_words', 'parcels']) {
+    db.exec(`INSERT OR IGNORE INTO draft_owners (id)
+      SELECT session_id FROM ${table} WHERE session_id IS NOT NULL`)
+  }
 }
 
 /** Removing one row can orphan another. */

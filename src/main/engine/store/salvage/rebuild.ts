@@ -16,7 +16,7 @@ import { type Mended, mendSessions } from './mend-sessions.ts'
 import { copyTable, tablesOf } from './rows.ts'
 
 /** Work to be done. An old copy of it may have been done since, and must not be done twice. */
-const NEVER_FROM_BACKUP = /queue|journal|outbox/
+const NEVER_FROM_BACKUP = /queue|journal|outbox|parcels/
 
 interface Source {
   db: Db

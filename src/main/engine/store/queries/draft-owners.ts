@@ -1,0 +1,39 @@
+/** Whose drafts this store keeps: those of its own sessions, and of the sessions on its hosts. */
+
+import { UserError } from '../../../../shared/errors.ts'
+import type { HostedDrafts } from '../../../../shared/model/parcels.ts'
+import { type Db, sql } from '../sql.ts'
+import { readSession } from './sessions.ts'
+
+/** Comes before a session's first draft is written. Refuses a session that is known nowhere. */
+export function ensureOwner(db: Db, sessionId: string): void {
+  if (sql(db, 'SELECT 1 FROM draft_owners WHERE id = ?').get(sessionId)) return
+  readSession(db, sessionId)
+  sql(db, 'INSERT INTO draft_owners (id, own_session) VALUES (?, ?)').run(sessionId, sessionId)
+}
+
+function keepDraftsFor(db: Db, sessionId: string, host: string): void {
+  if (sql(db, 'SELECT 1 FROM sessions WHERE id = ?').get(sessionId)) {
+    throw new UserError(`The session ${sessionId} is on this machine, not on ${host}.`)
+  }
+  sql(
+    db,
+    `INSERT INTO draft_owners (id, host) VALUES (?, ?)
+     ON CONFLICT DO UPDATE SET host = excluded.host WHERE host IS NOT excluded.host`,
+  ).run(sessionId, host)
+}
+
+export function isHosted(db: Db, sessionId: string): boolean {
+  const hosted = sql(db, 'SELECT 1 FROM draft_owners WHERE id = ? AND own_session IS NULL')
+  return hosted.get(sessionId) !== undefined
+}
+
+function listHostedDrafts(db: Db): HostedDrafts[] {
+  return sql<HostedDrafts>(
+    db,
+    'SELECT id AS sessionId, host FROM draft_owners WHERE host IS NOT NULL',
+  ).all()
+}
+
+export const reads = { isHosted, listHostedDrafts }
+export const writes = { keepDraftsFor }

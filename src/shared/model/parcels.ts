@@ -1,0 +1,54 @@
+/** Messages to a session on a host. Each is stored here from Enter until the host's receipt. */
+
+import type { Part } from './parts.ts'
+import type { Delivery } from './session.ts'
+
+/** A draft as it was sent. Its paths and commands mean nothing until the host reads them. */
+export interface Parcel {
+  /** Becomes the message's id. */
+  id: string
+  /** What was in the box. */
+  text: string
+  parts: Part[]
+  buffered: boolean
+  delivery?: Delivery
+  askId?: string
+}
+
+/** `divisible` says that its parts might go as separate messages. */
+interface Refusal {
+  status: 'refused'
+  reason: string
+  divisible?: boolean
+}
+
+/** What became of a parcel. The first outcome is the only one, however often it is delivered. */
+export type Receipt = { status: 'sent'; unattached?: string[] } | Refusal
+
+export type ParcelState =
+  /** The host is certain not to have it. */
+  | { status: 'waiting' }
+  /** The host may have it. `problem` is why the last try got no receipt, if the link was not to blame. */
+  | { status: 'underway'; problem?: string }
+  | Refusal
+
+export interface StoredParcel {
+  parcel: Parcel
+  sessionId: string
+  state: ParcelState
+  packedAt: number
+}
+
+/** A session of a host's that has its drafts in this store. */
+export interface HostedDrafts {
+  sessionId: string
+  host: string
+}
+
+/** The stored files that a host needs for these parts. The audio of a voice note is not among them. */
+export function filesOf(parts: readonly Part[]): string[] {
+  const files = parts.flatMap((part) =>
+    part.type === 'image' ? part.image.file : part.type === 'file' ? (part.file ?? []) : [],
+  )
+  return [...new Set(files)]
+}
