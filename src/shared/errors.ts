@@ -1,17 +1,27 @@
-/** What a client can tell failures apart by. The sentence beside it is for the person. */
-export type ErrorCode =
+const ERROR_CODES = [
   /** Understood, and not possible as things stand. */
-  | 'refused'
-  | 'not_found'
+  'refused',
+  'not_found',
   /** The session is running, or another process holds it. */
-  | 'busy'
+  'busy',
   /** The disk refused a read or a write. Nothing of the call that met it was stored. */
-  | 'storage'
-  | 'invalid_params'
-  | 'unknown_call'
-  | 'version_mismatch'
+  'storage',
+  'invalid_params',
+  'unknown_call',
+  'version_mismatch',
+  /** There is no connection to that engine, so nothing was sent. */
+  'unreachable',
+  /** The connection ended after the call was sent, so it may or may not have been carried out. */
+  'link_lost',
   /** A fault of Reprise's own. */
-  | 'internal'
+  'internal',
+] as const
+
+/** What a client can tell failures apart by. The sentence beside it is for the person. */
+export type ErrorCode = (typeof ERROR_CODES)[number]
+
+export const isErrorCode = (value: unknown): value is ErrorCode =>
+  ERROR_CODES.some((code) => code === value)
 
 export interface Failure {
   code: ErrorCode

@@ -236,6 +236,17 @@ withDir(mcp.command('logout'))
   .action(action(async () => (await import('./mcp.ts')).logoutCommand))
 
 program
+  .command('serve')
+  .description('run the engine without a window, on a socket in REPRISE_HOME')
+  .option('--stop', 'end the server that is running')
+  .action(action(async () => (await import('./serve.ts')).serveCommand))
+
+program
+  .command('relay')
+  .description('join standard input and output to the server, starting it if none runs')
+  .action(action(async () => (await import('./serve.ts')).relayCommand))
+
+program
   .command('doctor')
   .description('check the settings, key, endpoint, database and tools')
   .option('--provider <name>', 'try this provider in place of the default one')
