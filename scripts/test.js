@@ -18,6 +18,7 @@ const SLOW = [
   'integration/compaction',
   'integration/disk',
   'integration/hooks',
+  'integration/hosts',
   'integration/import-cli',
   'integration/import-samples',
   'integration/jobs',

@@ -22,6 +22,8 @@ jobs:
         with:
           node-version: 24
           cache: npm
+      - if: runner.os == 'Linux'
+        run: sudo scripts/install-sshd.sh
       - run: npm ci
       - run: npm run lint
       - run: npm run typecheck

@@ -47,3 +47,7 @@ export const inert = (text: string): string =>
 
 /** One word for a POSIX shell, whatever it holds. */
 export const shellWord = (text: string): string => `'${text.replaceAll("'", String.raw`'\''`)}'`
+
+/** The same, for a command that a person reads. */
+export const quotedIfNeeded = (text: string): string =>
+  /^[\w@%+:,./-]+$/.test(text) ? text : shellWord(text)

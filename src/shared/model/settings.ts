@@ -2,6 +2,7 @@ import * as z from 'zod'
 import { APPROVAL_MODES } from './approvals.ts'
 import { checkCommand } from './checks.ts'
 import { hooksSchema } from './hooks.ts'
+import { hostSchema } from './hosts.ts'
 import { APIS, EFFORTS } from './models.ts'
 import { permissionsSchema } from './rules.ts'
 
@@ -97,6 +98,7 @@ export const settingsSchema = z.object({
   mcpServers: z.record(name, z.unknown()).default({}),
   /** By workspace, the servers of its `.mcp.json` that the person has switched off. */
   disabledMcpServers: z.record(name, z.array(z.string())).default({}),
+  hosts: z.record(name, hostSchema).default({}),
   voiceModel: name
     .regex(/^\w[\w.-]*\/\w[\w.-]*$/, 'give a name on the hub, such as Xenova/whisper-base')
     .default('Xenova/whisper-tiny'),
