@@ -5,7 +5,7 @@ import type { Bridge } from '../shared/protocol/desktop.ts'
 ipcRenderer.setMaxListeners(0)
 
 const bridge: Bridge = {
-  call: (name, params) => ipcRenderer.invoke('call', name, params),
+  call: (name, params, host) => ipcRenderer.invoke('call', name, params, host),
   pathOf: (file) => webUtils.getPathForFile(file),
   on(name, listener) {
     const relay = (_event: IpcRendererEvent, data: Parameters<typeof listener>[0]) => listener(data)

@@ -3,7 +3,7 @@
 import { useEffect, useEffectEvent } from 'react'
 import { CallError } from '../../shared/errors.ts'
 import { type Channel, type Methods, withMethods } from '../../shared/protocol/client.ts'
-import type { Bridge, DesktopCalls, WindowNotifications } from '../../shared/protocol/desktop.ts'
+import type { Bridge, DesktopCalls, HostCalls, WindowNotifications } from '../../shared/protocol/desktop.ts'
 import type { EngineCalls } from '../../shared/protocol/index.ts'
 
 declare global {
@@ -12,19 +12,28 @@ declare global {
   }
 }
 
-export type Api = Methods<EngineCalls & DesktopCalls>
+type WindowCalls = EngineCalls & DesktopCalls & HostCalls
 
-const channel: Channel<WindowNotifications> = {
-  on: window.reprise.on,
+export type Api = Methods<WindowCalls>
+
+const channelTo = (host?: string): Pick<Channel, 'call'> => ({
   async call(name, params) {
-    const settled = await window.reprise.call(name, params)
+    const settled = await window.reprise.call(name, params, host)
     if ('failure' in settled) throw new CallError(settled.failure)
     return settled.value
   },
+})
+
+const channel = {
+  ...channelTo(),
+  on: window.reprise.on,
+  /** For a call that names no session, which would otherwise be this machine's. */
+  at: (host: string | undefined) =>
+    withMethods<WindowCalls, Pick<Channel, 'call'>>(channelTo(host)),
 }
 
 /** A call that fails rejects with a message that is fit to show. */
-export const api = withMethods<EngineCalls & DesktopCalls, typeof channel>(channel)
+export const api = withMethods<WindowCalls, typeof channel>(channel)
 
 export function useNotification<Name extends keyof WindowNotifications>(
   name: Name,

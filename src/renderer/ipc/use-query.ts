@@ -15,6 +15,8 @@ interface Watch {
   topics?: Topic[]
   /** Ignores changes that name another session. */
   sessionId?: string
+  /** The host to ask, for a call that names no session. */
+  host?: string
 }
 
 type ParamsOf<Name extends keyof Api> = NonNullable<Parameters<Api[Name]>[0]>
@@ -24,9 +26,9 @@ type DataOf<Name extends keyof Api> = Awaited<ReturnType<Api[Name]>>
 export function useQuery<Name extends keyof Api>(
   name: Name,
   params: ParamsOf<Name>,
-  { topics = [], sessionId }: Watch = {},
+  { topics = [], sessionId, host }: Watch = {},
 ): Query<DataOf<Name>> {
-  const key = JSON.stringify([name, params])
+  const key = JSON.stringify([name, params, host])
   const [answer, setAnswer] = useState<{ key: string; data?: DataOf<Name>; error?: string }>()
   const reader = useRef<() => Promise<void>>(null)
 
@@ -36,7 +38,7 @@ export function useQuery<Name extends keyof Api>(
     const read = coalesce(
       async () => {
         if (!isWanted()) return
-        const data = (await api.call(name, current)) as DataOf<Name>
+        const data = (await api.at(host).call(name, current)) as DataOf<Name>
         if (isWanted()) setAnswer({ key, data })
       },
       (error) => isWanted() && setAnswer({ key, error: messageOf(error) }),
@@ -44,12 +46,16 @@ export function useQuery<Name extends keyof Api>(
     reader.current = read
     void read()
     return () => void (reader.current = null)
-  }, [name, key])
+  }, [name, key, host])
 
   const reload = useCallback(() => void reader.current?.(), [])
   useNotification('engine', (event) => {
     if (event.type !== 'changed' || !topics.includes(event.topic)) return
+    if (host !== undefined && event.host !== host) return
     if (!sessionId || !event.sessionId || event.sessionId === sessionId) reload()
+  })
+  useNotification('connected', (link) => {
+    if (host === undefined ? 'sessionId' in params : host === link.host) reload()
   })
 
   const current = answer?.key === key ? answer : undefined

@@ -1,6 +1,7 @@
 /** A command of the agent's that goes on after its call has returned. */
 
 import { oneLine } from '../text.ts'
+import type { OnHost } from './machines.ts'
 import type { Confinement } from './sandbox.ts'
 
 /** `folder` is for a session that moves, or is deleted, and `task` for a sub-agent that is over. */
@@ -12,7 +13,7 @@ export interface JobEnd {
   exitCode: number | null
 }
 
-export interface Job {
+export interface Job extends OnHost {
   sessionId: string
   /** Counts from 1 in its session. */
   id: number

@@ -1,3 +1,5 @@
+import type { OnHost } from './machines.ts'
+
 export const MAX_SEARCH_CHARS = 500
 export const MAX_SEARCH_HITS = 10_000
 
@@ -15,7 +17,7 @@ export interface Snippet {
   matches: [number, number][]
 }
 
-export interface SearchHit {
+export interface SearchHit extends OnHost {
   sessionId: string
   title: string
   workspace: string

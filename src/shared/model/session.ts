@@ -3,6 +3,7 @@ import type { UserBlock } from './blocks.ts'
 import type { Child } from './children.ts'
 import type { OpenElicitation } from './elicitation.ts'
 import type { ImportSource } from './imports.ts'
+import type { OnHost } from './machines.ts'
 import type { Effort } from './models.ts'
 import type { LimitName } from './notices.ts'
 import type { Part } from './parts.ts'
@@ -13,8 +14,8 @@ import type { Permissions } from './rules.ts'
 /** The name of the scripted provider, and of its one model. */
 export const DEMO = 'demo'
 
-export interface Workspace {
-  /** The folder's real path, which is also its identity. */
+export interface Workspace extends OnHost {
+  /** The folder's real path, which is also its identity on its machine. */
   path: string
   name: string
 }
@@ -84,7 +85,7 @@ export interface SummaryEdit {
   summary: string
 }
 
-export interface Session {
+export interface Session extends OnHost {
   id: string
   workspace: string
   /** Where the tools work: the workspace itself, or its place in the session's worktree. */

@@ -1,5 +1,6 @@
 /** A worktree's life: what it is called, how its work stands, and what its end would cost. */
 
+import type { OnHost } from './machines.ts'
 import { plural } from '../text.ts'
 
 export interface WorktreeChoice {
@@ -27,7 +28,7 @@ export interface WorkSize {
   asOf: number
 }
 
-export interface SessionBranch {
+export interface SessionBranch extends OnHost {
   /** The top folder of the worktree. */
   path: string
   branch: string

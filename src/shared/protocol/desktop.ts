@@ -3,10 +3,12 @@
 import * as z from 'zod'
 import { COMMAND_IDS, type CommandId } from '../commands.ts'
 import type { Failure } from '../errors.ts'
+import type { HostFault, HostState } from '../model/hosts.ts'
+import type { OnHost } from '../model/machines.ts'
 import type { Session } from '../model/session.ts'
 import { call, id } from './call.ts'
 import type { Channel } from './client.ts'
-import type { Notifications } from './events.ts'
+import type { EngineEvent, Notifications } from './events.ts'
 import { exportFormat } from './sessions.ts'
 
 export const layout = z.object({
@@ -49,7 +51,42 @@ export const desktopCalls = {
 
 export type DesktopCalls = typeof desktopCalls
 
+export interface HostView {
+  name: string
+  /** As `ssh` is given it. */
+  destination: string
+  /** The shell words that start Reprise there, where they are not the default. */
+  command?: string
+  state: HostState
+}
+
+const hostCalls = {
+  /** In the order of the setting. */
+  listHosts: call().returns<HostView[]>(),
+  /** Saves the host once it has answered. Otherwise it gives what is wrong, and saves nothing. */
+  addHost: call({
+    name: z.string().trim().max(200),
+    destination: z.string().trim().max(2000),
+    command: z.string().trim().max(4096).default(''),
+  }).returns<HostFault | null>(),
+  /** Ends this window's `addHost`, which then fails and saves nothing. */
+  cancelAddHost: call(),
+  /** Its sessions stay there, and its runs go on. */
+  removeHost: call({ name: id }),
+  /** Ends the wait for the next try. */
+  retryHost: call({ name: id }),
+}
+
+export type HostCalls = typeof hostCalls
+
+export type WindowEvent = EngineEvent & OnHost
+
 export interface WindowNotifications extends Notifications {
+  engine: WindowEvent
+  /** All of them, whenever one comes, goes or changes its state. */
+  hosts: HostView[]
+  /** The link is up, so whatever was read from that host, or failed to be, is out of date. */
+  connected: { host: string }
   command: CommandId
   showSession: Session
 }
@@ -59,7 +96,8 @@ export type Settled = { value: unknown } | { failure: Failure }
 
 /** What the preload gives a page. */
 export interface Bridge extends Pick<Channel<WindowNotifications>, 'on'> {
-  call(name: string, params?: unknown): Promise<Settled>
+  /** Without `host`, it goes to the machine that has the session, or else to this one. */
+  call(name: string, params?: unknown, host?: string): Promise<Settled>
   /** Empty for a file that is not on disk. */
   pathOf(file: File): string
 }
