@@ -58,6 +58,10 @@ export const failureOf = (error: unknown): Failure => ({
   message: messageOf(error),
 })
 
+/** Whether a call failed for want of a connection, whether or not it was carried out. */
+export const isLinkFailure = (error: unknown): boolean =>
+  ['unreachable', 'link_lost'].includes(failureOf(error).code)
+
 /** The `code` of a system or SQLite error. */
 export function codeOf(error: unknown): string | undefined {
   if (!(error instanceof Error) || error instanceof UserError) return undefined

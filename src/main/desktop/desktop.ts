@@ -6,6 +6,7 @@ import * as z from 'zod'
 import { type Client, PROTOCOL_VERSION } from '../../shared/protocol/client.ts'
 import type { RunningEngine } from '../engine/index.ts'
 import { harden } from './hardening.ts'
+import { createRouter, type Router } from './hosts/router.ts'
 import { answerPages } from './ipc.ts'
 import { keepAwake } from './keep-awake.ts'
 import { installMenu } from './menu.ts'
@@ -25,7 +26,10 @@ const SETTLED_MS = 3000
 const secondLaunch = z.object({ folder: z.string().nullable().catch(null) }).catch({ folder: null })
 
 export async function startDesktop(engine: RunningEngine, folder: string | null): Promise<void> {
-  const client = engine.connect()
+  const router = createRouter(engine.connect, process.env)
+  const client = router.connect()
+  /** For what no host has a say in: the theme, and this machine's sleep. */
+  const local = engine.connect()
   const windows = createWindows(client)
   // Windows shows notifications only under the id of a Start menu entry, which the installer makes.
   if (process.platform === 'win32') {
@@ -33,20 +37,21 @@ export async function startDesktop(engine: RunningEngine, folder: string | null)
   }
   registerScheme()
   harden()
-  closeOnQuit(() => windows.save().then(engine.close, engine.close))
+  closeOnQuit(() => windows.save().finally(router.close).then(engine.close, engine.close))
   app.on('window-all-closed', () => goOnWithoutWindows(client, windows).catch(windows.alert))
   // Spares building the default menu.
   Menu.setApplicationMenu(null)
 
   await app.whenReady()
-  await followTheme(client)
+  await followTheme(local)
   servePages(client)
   const first = createWindow()
   // A window shows why the engine did not open, once its first call fails with that.
   const started = client
     .initialize({ version: PROTOCOL_VERSION })
+    .then(router.start)
     .then(() => windows.restore(first, folder))
-  answerPages({ connect: engine.connect, started, handlersFor: windowHandlers(client, windows) })
+  answerPages({ router, started, handlersFor: windowHandlers(client, windows) })
   installMenu(() => askToQuit(client))
   showNews(client, windows)
 
@@ -58,17 +63,18 @@ export async function startDesktop(engine: RunningEngine, folder: string | null)
     )
   })
   await started.then(
-    () => settleIn(client, windows),
+    () => settleIn(local, router, windows),
     () => first.show(),
   )
 }
 
-function settleIn(client: Client, windows: Windows): void {
+function settleIn(local: Client, router: Router, windows: Windows): void {
   // Electron's own answer is a modal box, which would hold up every run.
   process.on('uncaughtException', windows.alert)
   app.on('activate', () => void windows.bringForward(null))
-  powerMonitor.on('suspend', () => client.interruptRuns({ cause: 'sleep' }).catch(windows.alert))
-  keepAwake(client).catch(windows.alert)
+  powerMonitor.on('suspend', () => local.interruptRuns({ cause: 'sleep' }).catch(windows.alert))
+  powerMonitor.on('resume', router.retryAll)
+  keepAwake(local).catch(windows.alert)
   // Node writes the cache at a clean exit, which a kill does not give it.
   setTimeout(flushCompileCache, SETTLED_MS)
 }

@@ -3,8 +3,8 @@
 import { extname, join } from 'node:path'
 import { app, protocol } from 'electron'
 import { APP_ORIGIN, SCHEME } from '../../shared/addresses.ts'
-import type { Client } from '../../shared/protocol/client.ts'
 import { readFile } from '../engine/index.ts'
+import type { RoutedClient } from './hosts/client.ts'
 
 const PAGE_TYPES: Record<string, string> = {
   '.html': 'text/html',
@@ -46,23 +46,27 @@ export function registerScheme(): void {
   protocol.registerSchemesAsPrivileged([{ scheme: SCHEME, privileges }])
 }
 
-export function servePages(client: Client): void {
+export function servePages(client: RoutedClient): void {
   protocol.handle(SCHEME, (request) =>
     respond(client, request).catch(() => new Response(null, { status: 404 })),
   )
 }
 
-async function respond(client: Client, request: Request): Promise<Response> {
-  const { pathname } = new URL(request.url)
+async function respond(client: RoutedClient, request: Request): Promise<Response> {
+  const { pathname, searchParams } = new URL(request.url)
   const stored = /^\/stored\/(.+)$/.exec(pathname)?.[1]
   const type = (stored ? STORED_TYPES : PAGE_TYPES)[extname(pathname)]
   if (!type || !/^(\/[\w-][\w.-]*)+$/.test(pathname)) throw new Error(`${pathname} is not served.`)
   const bytes = stored
-    ? Buffer.from(await client.readStoredFile({ file: stored }), 'base64')
+    ? await readStored(client, stored, searchParams.get('host') ?? undefined)
     : await readFile(join(import.meta.dirname, '../renderer', pathname))
   const headers = { 'content-type': type, 'x-content-type-options': 'nosniff' }
   return ranged(bytes, request.headers.get('range'), headers)
 }
+
+/** From the one machine that is named: no other is to learn which files the rest have. */
+const readStored = async (client: RoutedClient, file: string, host?: string) =>
+  Buffer.from(String(await client.call('readStoredFile', { file }, host)), 'base64')
 
 /** An audio element can seek only where ranges are answered. */
 function ranged(bytes: Buffer<ArrayBuffer>, range: string | null, headers: Record<string, string>) {

@@ -32,7 +32,7 @@ export const sessionOrNull = async (client: Client, id: unknown): Promise<Sessio
 
 export async function noteOpened(client: Client, sessionId: string | null): Promise<void> {
   const session = await sessionOrNull(client, sessionId)
-  if (session) {
+  if (session && session.host === undefined) {
     await client.setClientState({ key: lastOpenIn(session.workspace), value: session.id })
   }
 }

@@ -25,7 +25,10 @@ export function trayContents(sessions: readonly Session[], jobs: readonly Job[])
     title,
     items: (byGroup.get(title) ?? []).map(sessionItem),
   })
-  const jobItems = jobs.map(({ sessionId, command }) => ({ sessionId, label: nameOf(command) }))
+  const jobItems = jobs.map(({ sessionId, command, host }) => ({
+    sessionId,
+    label: labelOf(nameOf(command), host),
+  }))
   const groups = [
     group(NEEDS_YOU),
     group('Running'),
@@ -53,8 +56,10 @@ function groupOf(session: Session) {
 /** A run's activity is left out: it changes by the second, and a new menu closes the open one. */
 function sessionItem(session: Session) {
   const name = nameOf(session.title) || 'Untitled'
-  const label = session.state.status === 'paused' ? `${name} · ${activityOf(session)}` : name
-  return { sessionId: session.id, label }
+  const pause = session.state.status === 'paused' ? nameOf(activityOf(session)) : undefined
+  return { sessionId: session.id, label: labelOf(name, session.host, pause) }
 }
+
+const labelOf = (...parts: (string | undefined)[]) => parts.filter(Boolean).join(' · ')
 
 const nameOf = (text: string) => inert(oneLine(text, MAX_NAME))

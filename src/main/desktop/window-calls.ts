@@ -3,6 +3,7 @@
 import { dirname, join } from 'node:path'
 import { app, type BrowserWindow, clipboard, dialog, shell } from 'electron'
 import { messageOf, UserError } from '../../shared/errors.ts'
+import { onThisMachine } from '../../shared/model/machines.ts'
 import { DEMO } from '../../shared/model/session.ts'
 import type { Handlers } from '../../shared/protocol/call.ts'
 import type { Client } from '../../shared/protocol/client.ts'
@@ -28,7 +29,7 @@ export const windowHandlers =
     copyText: ({ text }) => clipboard.writeText(text),
 
     async chooseFolder() {
-      const [latest] = await client.listSessions()
+      const [latest] = onThisMachine(await client.listSessions())
       const { filePaths } = await dialog.showOpenDialog(window, {
         title: 'Open a project folder',
         defaultPath:
@@ -73,7 +74,13 @@ export const windowHandlers =
     },
 
     async revealFolder(params) {
-      const folder = realFolder((await client.getSession(params)).folder)
+      const session = await client.getSession(params)
+      if (session.host !== undefined) {
+        throw new UserError(
+          `That folder is on ${session.host}, so no file manager here can show it.`,
+        )
+      }
+      const folder = realFolder(session.folder)
       if (await shell.openPath(folder)) throw new UserError(`No file manager could show ${folder}.`)
     },
 

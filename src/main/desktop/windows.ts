@@ -19,6 +19,7 @@ import { createWindow } from './window.ts'
 
 const BLANK: SavedWindow = { sessionId: null, layout: {} }
 const SETTLE_MS = 400
+const MAX_UNSEEN = 20
 
 export type Windows = ReturnType<typeof createWindows>
 
@@ -31,7 +32,7 @@ export function createWindows(client: Client) {
   let reopening: Promise<void> | undefined
 
   function broadcast(event: EngineEvent): void {
-    if (event.type === 'alert' && unseen) unseen.push(event.message)
+    if (event.type === 'alert' && unseen) unseen = [...unseen, event.message].slice(-MAX_UNSEEN)
     else for (const window of open.keys()) notify(window, 'engine', event)
   }
 

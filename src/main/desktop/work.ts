@@ -1,6 +1,7 @@
-/** The work that a quit would cut off or hold up. */
+/** The work that a quit would cut off or hold up. A host's goes on without the app. */
 
 import { headOf } from '../../shared/model/children.ts'
+import { onThisMachine } from '../../shared/model/machines.ts'
 import { isWaiting, isWorking } from '../../shared/model/session-state.ts'
 import type { Client } from '../../shared/protocol/client.ts'
 
@@ -19,9 +20,9 @@ export const workUnderWay = (client: Client): Promise<Work | null> =>
 
 async function countWork(client: Client): Promise<Work> {
   const [heads, children, jobs] = await Promise.all([
-    client.listSessions(),
-    client.listChildren({}),
-    client.listRunningJobs(),
+    client.listSessions().then(onThisMachine),
+    client.listChildren({}).then(onThisMachine),
+    client.listRunningJobs().then(onThisMachine),
   ])
   const runs = await client.listRuns()
   // A command's run, and its jobs, go on without the app.

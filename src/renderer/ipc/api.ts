@@ -3,7 +3,12 @@
 import { useEffect, useEffectEvent } from 'react'
 import { CallError } from '../../shared/errors.ts'
 import { type Channel, type Methods, withMethods } from '../../shared/protocol/client.ts'
-import type { Bridge, DesktopCalls, HostCalls, WindowNotifications } from '../../shared/protocol/desktop.ts'
+import type {
+  Bridge,
+  DesktopCalls,
+  HostCalls,
+  WindowNotifications,
+} from '../../shared/protocol/desktop.ts'
 import type { EngineCalls } from '../../shared/protocol/index.ts'
 
 declare global {

@@ -3,3 +3,6 @@ export interface OnHost {
   /** A name from the `hosts` setting. Absent for this machine. */
   host?: string
 }
+
+export const onThisMachine = <Thing extends OnHost>(things: readonly Thing[]): Thing[] =>
+  things.filter(({ host }) => host === undefined)

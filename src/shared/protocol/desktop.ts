@@ -60,7 +60,7 @@ export interface HostView {
   state: HostState
 }
 
-const hostCalls = {
+export const hostCalls = {
   /** In the order of the setting. */
   listHosts: call().returns<HostView[]>(),
   /** Saves the host once it has answered. Otherwise it gives what is wrong, and saves nothing. */

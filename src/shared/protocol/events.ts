@@ -5,23 +5,26 @@ import type { Session } from '../model/session.ts'
 import type { FeedMessage } from '../model/transcript.ts'
 
 /** Data that is read again when it changes, rather than followed change by change. */
-export type Topic =
-  | 'workspaces'
-  | 'settings'
-  | 'drafts'
-  | 'parcels'
-  | 'typed'
-  | 'templates'
-  | 'files'
-  | 'branches'
-  | 'spending'
-  | 'rules'
-  | 'webhooks'
-  | 'trust'
-  | 'jobs'
+export const TOPICS = [
+  'workspaces',
+  'settings',
+  'drafts',
+  'parcels',
+  'typed',
+  'templates',
+  'files',
+  'branches',
+  'spending',
+  'rules',
+  'webhooks',
+  'trust',
+  'jobs',
   /** But for sign-ins, these two are about what the engine's own process is connected to. */
-  | 'mcp'
-  | 'editor'
+  'mcp',
+  'editor',
+] as const
+
+export type Topic = (typeof TOPICS)[number]
 
 export type EngineEvent =
   | { type: 'session'; session: Session }

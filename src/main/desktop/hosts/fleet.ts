@@ -1,0 +1,154 @@
+/** The hosts of the settings file, as it changes, and which machine has which session. */
+
+import { isDeepStrictEqual } from 'node:util'
+import * as z from 'zod'
+import { coalesce } from '../../../shared/coalesce.ts'
+import { messageOf } from '../../../shared/errors.ts'
+import { headOf } from '../../../shared/model/children.ts'
+import type { Host as HostSetting } from '../../../shared/model/hosts.ts'
+import { type Client, PROTOCOL_VERSION } from '../../../shared/protocol/client.ts'
+import type { WindowNotifications } from '../../../shared/protocol/desktop.ts'
+import type { EngineEvent } from '../../../shared/protocol/events.ts'
+import { createLink } from '../../hosts/link.ts'
+import { createHost, type Host } from './host.ts'
+import type { Lists } from './mirror.ts'
+
+export type FleetNotifications = Pick<WindowNotifications, 'engine' | 'hosts' | 'connected'>
+
+export type Notify = <Name extends keyof FleetNotifications>(
+  name: Name,
+  data: FleetNotifications[Name],
+) => void
+
+const MIRRORS = 'host-mirrors'
+const SAVE_EVERY_MS = 10_000
+
+const list = z.array(z.looseObject({}))
+
+/** They were checked as they came from their hosts, by this version of the protocol. */
+const savedMirrors = z
+  .array(
+    z.object({
+      version: z.literal(PROTOCOL_VERSION),
+      name: z.string(),
+      ssh: z.string(),
+      lists: z.object({ sessions: list, workspaces: list, jobs: list, branches: list }),
+    }),
+  )
+  .catch([])
+
+export type Fleet = Awaited<ReturnType<typeof createFleet>>
+
+/** Reads this machine's store, and waits for no host. */
+export async function createFleet(local: Client, env: NodeJS.ProcessEnv, notify: Notify) {
+  const localIds = new Set<string>()
+  let hosts: Host[] = []
+  let saving: NodeJS.Timeout | undefined
+
+  const stopListening = local.on('engine', noteLocal)
+  const [stored, localSessions] = await Promise.all([
+    local.getClientState({ key: MIRRORS }),
+    local.listSessions(),
+  ])
+  for (const { id } of localSessions) localIds.add(id)
+  let saved = savedMirrors.parse(stored)
+
+  function noteLocal(event: EngineEvent): void {
+    if (event.type === 'session_removed') localIds.delete(event.sessionId)
+    if (event.type !== 'session') return
+    localIds.add(headOf(event.session.id))
+    for (const host of hosts) host.giveUp(event.session.id)
+  }
+
+  const save = coalesce(
+    async () => {
+      clearTimeout(saving)
+      saving = undefined
+      const value = hosts.flatMap(({ name, setting: { ssh }, known }) => {
+        const lists = known()
+        return lists ? { version: PROTOCOL_VERSION, name, ssh, lists } : []
+      })
+      await local.setClientState({ key: MIRRORS, value: JSON.parse(JSON.stringify(value)) })
+    },
+    (error) => notify('engine', { type: 'alert', message: messageOf(error) }),
+  )
+
+  function saveLists(isUrgent: boolean): void {
+    // A reading changes many sessions in one turn, and is saved once.
+    if (isUrgent) clearTimeout(saving)
+    if (isUrgent || !saving) saving = setTimeout(() => void save(), isUrgent ? 0 : SAVE_EVERY_MS)
+  }
+
+  const views = () => hosts.map(({ view }) => view())
+  const tellStates = () => notify('hosts', views())
+
+  function add(name: string, setting: HostSetting, isKept: (name: string) => boolean): Host {
+    const before =
+      saved.find((mirror) => mirror.name === name) ??
+      saved.find((mirror) => mirror.ssh === setting.ssh && !isKept(mirror.name))
+    let self: Host | undefined
+    const host = createHost({
+      name,
+      setting,
+      known: (before?.lists as Lists | undefined) ?? null,
+      linkTo: (...target) => createLink(...target, env),
+      isTaken: (id) => localIds.has(headOf(id)) || hosts.some((it) => it !== self && it.has(id)),
+      emit: (event) => notify('engine', event),
+      onState: tellStates,
+      onConnected() {
+        saveLists(true)
+        notify('connected', { host: host.name })
+      },
+      onListsChange: saveLists,
+    })
+    return (self = host)
+  }
+
+  function drop(host: Host): void {
+    host.close()
+    for (const { id } of host.list('sessions')) {
+      notify('engine', { type: 'session_removed', sessionId: id, host: host.name })
+    }
+  }
+
+  /** A new name for a destination that has lost its old one is the same host. */
+  function arrange(settings: Record<string, HostSetting>): void {
+    const wanted = new Map(Object.entries(settings))
+    const current = hosts.map(({ name, setting }) => [name, setting])
+    if (isDeepStrictEqual([...wanted], current)) return
+    const leaving = new Set(hosts.filter(({ name }) => !wanted.has(name)))
+    for (const [name, setting] of wanted) {
+      const host =
+        hosts.find((it) => it.name === name) ??
+        [...leaving].find((it) => it.setting.ssh === setting.ssh)
+      if (!host) hosts.push(add(name, setting, (it) => wanted.has(it)))
+      else if (leaving.delete(host) || !isDeepStrictEqual(host.setting, setting)) {
+        host.become(name, setting)
+      }
+    }
+    hosts = [...wanted.keys()].flatMap((name) => hosts.filter((it) => it.name === name))
+    saved = []
+    leaving.forEach(drop)
+    // The others may have sessions that were hidden behind those.
+    if (leaving.size > 0) for (const host of hosts) void host.catchUp()
+    saveLists(true)
+    tellStates()
+    for (const topic of ['workspaces', 'jobs', 'branches'] as const) {
+      notify('engine', { type: 'changed', topic })
+    }
+  }
+
+  return {
+    arrange,
+    views,
+    all: (): readonly Host[] => hosts,
+    /** Undefined for a session of this machine's, and for one that nobody has. */
+    ownerOf: (sessionId: string) => hosts.find((host) => host.has(sessionId)),
+
+    async close(): Promise<void> {
+      stopListening()
+      for (const host of hosts) host.close()
+      if (saving) await save()
+    },
+  }
+}

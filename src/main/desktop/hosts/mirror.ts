@@ -1,0 +1,158 @@
+/** A host's lists as they were last seen, so that no window has to wait for the host. */
+
+import { isDeepStrictEqual } from 'node:util'
+import { coalesce } from '../../../shared/coalesce.ts'
+import { descendsFrom, headOf } from '../../../shared/model/children.ts'
+import type { Job } from '../../../shared/model/jobs.ts'
+import type { Session, Workspace } from '../../../shared/model/session.ts'
+import type { SessionBranch } from '../../../shared/model/worktrees.ts'
+import type { Client } from '../../../shared/protocol/client.ts'
+import type { EngineEvent, Topic } from '../../../shared/protocol/events.ts'
+
+export interface Lists {
+  /** With their children. */
+  sessions: Session[]
+  workspaces: Workspace[]
+  jobs: Job[]
+  branches: SessionBranch[]
+}
+
+export const NO_LISTS: Lists = { sessions: [], workspaces: [], jobs: [], branches: [] }
+
+interface Options {
+  /** Whether another machine has this session. */
+  isTaken(sessionId: string): boolean
+  /** Only what is about the host's own sessions, and once the lists agree with it. */
+  emit(event: EngineEvent): void
+  /** `isUrgent` where a kill now would lose a session, or repeat its news. */
+  onChange(isUrgent: boolean): void
+}
+
+export interface Reading {
+  /** The sessions that are not as they were. `before` is undefined for a new one. */
+  changes: { before: Session | undefined; after: Session }[]
+  /** How many of the host's sessions are left out, because another machine has them. */
+  clashes: number
+}
+
+export function createMirror(known: Lists, { isTaken, emit, onChange }: Options) {
+  const sessions = new Map<string, Session>()
+  const { sessions: knownSessions, ...others } = known
+  /** The sessions that events have told of during a reading, which may be older than those. */
+  let told = new Set<string>()
+
+  const has = (sessionId: string) => sessions.has(headOf(sessionId))
+
+  const mayHold = ({ id, child }: Session) =>
+    !isTaken(id) && (!child || descendsFrom(id, child.parentId))
+
+  for (const session of knownSessions) if (mayHold(session)) sessions.set(session.id, session)
+
+  function put(session: Session): boolean {
+    if (!mayHold(session)) return false
+    const before = sessions.get(session.id)
+    sessions.set(session.id, session)
+    onChange(before?.unread !== session.unread)
+    return true
+  }
+
+  function remove(sessionId: string): void {
+    if (!sessions.delete(sessionId)) return
+    onChange(true)
+    emit({ type: 'session_removed', sessionId })
+  }
+
+  /** A reader for each topic that has a list here. One that fails leaves the list as it was. */
+  function readersOver(client: Client): Partial<Record<Topic, () => Promise<void>>> {
+    const reader = <Key extends keyof typeof others>(key: Key, read: () => Promise<Lists[Key]>) =>
+      coalesce(
+        async () => {
+          Object.assign(others, { [key]: await read() })
+          onChange(key === 'workspaces')
+        },
+        () => {},
+      )
+    return {
+      workspaces: reader('workspaces', client.listWorkspaces),
+      jobs: reader('jobs', client.listRunningJobs),
+      branches: reader('branches', client.listSessionBranches),
+    }
+  }
+
+  let readers: ReturnType<typeof readersOver> = {}
+
+  function receive(event: EngineEvent): void {
+    switch (event.type) {
+      case 'session':
+        told.add(event.session.id)
+        return void (put(event.session) && emit(event))
+      case 'session_removed':
+        told.add(event.sessionId)
+        return remove(event.sessionId)
+      case 'run_ended':
+        return void (sessions.has(event.session.id) && emit(event))
+      case 'changed': {
+        const read = readers[event.topic]
+        if (read) return void read().then(() => pass(event))
+      }
+    }
+    pass(event)
+  }
+
+  function pass(event: EngineEvent): void {
+    const sessionId = 'sessionId' in event ? event.sessionId : undefined
+    if (sessionId === undefined || has(sessionId)) emit(event)
+  }
+
+  async function read(client: Client): Promise<Reading> {
+    const toldMeanwhile = (told = new Set())
+    const [heads, children] = await Promise.all([
+      client.listSessions(),
+      client.listChildren({}),
+      ...Object.values(readers).map((reader) => reader()),
+    ])
+    const listed = new Map([...heads, ...children].map((session) => [session.id, session]))
+    for (const id of sessions.keys()) if (!listed.has(id) && !toldMeanwhile.has(id)) remove(id)
+    const changes: Reading['changes'] = []
+    for (const [id, after] of listed) {
+      const before = sessions.get(id)
+      if (toldMeanwhile.has(id) || isDeepStrictEqual(before, after)) continue
+      if (put(after)) changes.push({ before, after })
+    }
+    return { changes, clashes: heads.filter(({ id }) => isTaken(id)).length }
+  }
+
+  return {
+    has,
+    read,
+    session: (sessionId: string) => sessions.get(sessionId),
+
+    lists: (): Lists => ({
+      ...others,
+      sessions: [...sessions.values()],
+      jobs: others.jobs.filter(({ sessionId }) => has(sessionId)),
+    }),
+
+    /** Keeps the lists current for as long as this connection lasts. */
+    follow(client: Client): () => void {
+      readers = readersOver(client)
+      return client.on('engine', receive)
+    },
+
+    /** For a call's result, which may come before its event, or after a newer one. */
+    admit(session: Session): boolean {
+      told.add(session.id)
+      return sessions.has(session.id) || put(session)
+    },
+
+    admitWorkspace(workspace: Workspace): void {
+      if (others.workspaces.some(({ path }) => path === workspace.path)) return
+      others.workspaces = [...others.workspaces, workspace]
+    },
+
+    /** Without a word, for a session that has turned up on this machine. */
+    giveUp(sessionId: string): void {
+      if (sessions.delete(sessionId)) onChange(false)
+    },
+  }
+}

@@ -1,0 +1,84 @@
+/** This machine's engine and the hosts as one. Nothing here or below it knows Electron. */
+
+import { EventEmitter } from 'node:events'
+import { coalesce } from '../../../shared/coalesce.ts'
+import { messageOf } from '../../../shared/errors.ts'
+import type { Handlers } from '../../../shared/protocol/call.ts'
+import type { Client } from '../../../shared/protocol/client.ts'
+import type { HostCalls } from '../../../shared/protocol/desktop.ts'
+import { hostNamed, routeClient, type Routing } from './client.ts'
+import type { Fleet, Notify } from './fleet.ts'
+
+const edits = () => import('./edits.ts')
+
+export type Router = ReturnType<typeof createRouter>
+
+export function createRouter(connect: () => Client, env: NodeJS.ProcessEnv) {
+  const local = connect()
+  const heard = new EventEmitter().setMaxListeners(0)
+  const notify: Notify = (name, data) => void heard.emit(name, data)
+  let fleet: Fleet | null = null
+  let isClosed = false
+
+  const routing: Routing = {
+    fleet: () => fleet,
+    on(name, listener) {
+      heard.on(name, listener)
+      return () => void heard.off(name, listener)
+    },
+  }
+
+  const followSettings = coalesce(
+    async () => {
+      const { settings, problem } = await local.getSettings()
+      // A file that is being edited names no host, and that must not end any link.
+      if (problem || (!fleet && Object.keys(settings.hosts).length === 0)) return
+      fleet ??= await (await import('./fleet.ts')).createFleet(local, env, notify)
+      if (!isClosed) fleet.arrange(settings.hosts)
+    },
+    (error) => notify('engine', { type: 'alert', message: messageOf(error) }),
+  )
+
+  return {
+    connect: () => routeClient(connect(), routing),
+
+    /** Resolves once the hosts' sessions are known as they were last seen. It waits for no host. */
+    start(): Promise<void> {
+      local.on('engine', (event) => {
+        if (event.type === 'changed' && event.topic === 'settings') void followSettings()
+      })
+      return followSettings()
+    },
+
+    /** For one window. `gone` aborts with it. */
+    hostHandlers(gone: AbortSignal): Handlers<HostCalls> {
+      let adding = new AbortController()
+      return {
+        listHosts: () => fleet?.views() ?? [],
+        async addHost(draft) {
+          const signal = AbortSignal.any([gone, adding.signal])
+          return (await edits()).addHost(local, env, draft, signal).finally(followSettings)
+        },
+        cancelAddHost() {
+          adding.abort()
+          adding = new AbortController()
+        },
+        removeHost: async ({ name }) =>
+          (await edits()).removeHost(local, name).finally(followSettings),
+        retryHost: ({ name }) => hostNamed(fleet, name).retry(),
+      }
+    },
+
+    /** For a machine that has just woken, and need not sit out a delay. */
+    retryAll(): void {
+      for (const host of fleet?.all() ?? []) host.retry()
+    },
+
+    /** Ends the links. The hosts' runs go on. */
+    async close(): Promise<void> {
+      isClosed = true
+      await fleet?.close()
+      local.close()
+    },
+  }
+}
