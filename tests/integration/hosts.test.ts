@@ -72,6 +72,17 @@ SendEnv *`)
     await expect.poll(host.connections).toBe(0)
   })
 
+  test('is not believed: a bad result fails its call, and a bad notification ends the link', async () => {
+    const host = await testHost()
+    const spoil = `sed -u 's/"createdAt":[0-9]*/"createdAt":1e300/; s/"name":"[^"]*"/"name":{}/'`
+    host.script(join(host.userFolder, 'liar'), `reprise relay | ${spoil}`)
+    const { client, ended } = await host.connect({ ssh: 'box', command: './liar' })
+    const folder = host.userFolder
+    await expect(client.addWorkspace({ folder })).rejects.toThrow('(addWorkspace.name:')
+    await client.createSession({ folder }).catch(() => {})
+    expect((await ended).message).toContain('engine.session.createdAt')
+  })
+
   test('that cannot be reached is told apart by its cause', async () => {
     const host = await testHost()
     for (const ssh of ['-V', 'me@-V', 'box -p 22', 'box\nbox', '$(true)', 'box;true', "'box'"]) {

@@ -36,7 +36,7 @@ test.each(names)('%s imports, and takes a next message on each API', async (name
     expect(skipped).toEqual({ unreadable: 0, unknown: 0, abandoned: 0, unsupported: 0 })
     expect((await client.importHistory({ file })).outcome).toBe('unchanged')
     const { entries, say } = sessionControls(engine, sessionId)
-    const imported = await entries()
+    const imported = await client.entriesBefore({ sessionId, position: 2000, limit: 2000 })
     const said = imported.filter(({ origin }) => origin === 'person')
     expect(said.map(({ content }) => textOf(content)).join()).toMatch(/^[^<[]+$/)
     const unknown = imported.filter(({ outcome }) => outcome === 'unknown')

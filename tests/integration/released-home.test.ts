@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { testCli } from '../support/cli.ts'
+import { testEngine } from '../support/engine.ts'
 import { tempFolder } from '../support/folders.ts'
 import { git, readTree } from '../support/git.ts'
 import { releasedHomes, unpackHome } from '../support/released-home.ts'
@@ -44,6 +45,20 @@ describe.each(releasedHomes())('a home folder written by %s', (release) => {
     ])
     expect(await json('search', 'marmalade')).toMatchObject([{ id: sessions.Finished.id }])
     expect(await reprise('doctor')).toMatchObject({ status: 0 })
+  })
+
+  test('passes the checks on what a host sends', async () => {
+    const { client } = await testEngine({ home: unpackHome(release, tempFolder()).home })
+    const snapshots = []
+    client.on('feed', ({ message }) => snapshots.push(message.transcript))
+    for (const { id: sessionId } of await client.listSessions()) {
+      await client.subscribe({ sessionId, subscriptionId: sessionId })
+      await client.getDraft({ sessionId, knownRevision: null })
+      await client.listChanges({ sessionId, scope: 'session' })
+      await Promise.all([client.folderStatus({ sessionId }), client.describeContext({ sessionId })])
+    }
+    await Promise.all([client.listRules(), client.search({ text: 'marmalade' })])
+    expect(snapshots.filter((it) => it?.entries[0].position === 1)).toHaveLength(6)
   })
 
   test('exports all that the release did', async () => {

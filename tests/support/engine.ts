@@ -5,7 +5,9 @@ import { join } from 'node:path'
 import { onTestFinished } from 'vitest'
 import { connect } from '../../src/main/engine/api/connect.ts'
 import { createEngine } from '../../src/main/engine/engine.ts'
+import { parseJson } from '../../src/shared/json.ts'
 import { PROTOCOL_VERSION, withMethods } from '../../src/shared/protocol/client.ts'
+import { checkNotification, checkResult } from '../../src/shared/protocol/schema/checks.ts'
 import { cleanEnvironment } from './environment.ts'
 import { tempFolder } from './folders.ts'
 import { standIn } from './vitest-stand-in.ts'
@@ -23,18 +25,33 @@ export async function testEngine({ home = tempFolder(), env = {}, ...options } =
   return Object.assign(engine, { client, alerts })
 }
 
-/** A client whose every message makes the trip through JSON, and fails if that would change it. */
+/**
+ * A client whose every message makes the trip through JSON and the checks on what a host sends,
+ * and fails if either would change it.
+ */
 export function connectOverJson(engine, onCall = () => {}) {
   const direct = connect(engine)
   return withMethods({
     async call(name, params) {
       const result = throughJson(await direct.call(name, throughJson(params)))
       onCall(name)
-      return result
+      return throughCheck(checkResult, name, result)
     },
-    on: (name, listener) => direct.on(name, (data) => listener(throughJson(data))),
+    on: (name, listener) =>
+      direct.on(name, (data) => listener(throughCheck(checkNotification, name, throughJson(data)))),
     close: direct.close,
   })
+}
+
+/** The end of a run may be the session's whole state, whose `status` is no part of its type. */
+const withoutPaused = (value) =>
+  JSON.stringify(value, (key, it) => (key === 'status' && it === 'paused' ? undefined : it))
+
+function throughCheck(check, name, value) {
+  const [checked, sent] = [check(name, structuredClone(value)), value].map(withoutPaused)
+  // A field that goes missing here is not in its type, or `npm run protocol` is due.
+  deepStrictEqual(parseJson(checked), parseJson(sent))
+  return value
 }
 
 function throughJson(value) {

@@ -55,10 +55,11 @@ export async function dial(
   if (problem) throw new HostError({ kind: 'name', message: problem })
   const signal = AbortSignal.any([AbortSignal.timeout(DIAL_MS), ...(given ? [given] : [])])
   const route = await withoutSentVariables({ destination: host.ssh, env, ownConnection }, signal)
+  const check = await import('../../shared/protocol/schema/checks.ts')
   given?.throwIfAborted()
 
   const ssh = startSsh(route, `${commandOf(host)} relay`)
-  const client = connectOver({ input: ssh.stdout, output: ssh.stdin })
+  const client = connectOver({ input: ssh.stdout, output: ssh.stdin }, { check })
   void client.ended.then(() => sleep(EXIT_MS, null, { ref: false })).then(ssh.kill)
   signal.addEventListener('abort', ssh.kill)
   try {

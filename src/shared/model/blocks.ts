@@ -1,5 +1,7 @@
 /** Content blocks, in the Messages API's own shape so that a reply goes back exactly as it came. */
 
+import type { StoredName } from './bounded.ts'
+
 /** What an OpenAI-style server wants back with a block. Only that API's code reads the fields. */
 export interface Echo {
   /** Holds only while the conversation before it stays as it was. */
@@ -42,8 +44,7 @@ export type ReplyBlock = TextBlock | ThinkingBlock | ToolUseBlock | OpaqueBlock
 /** An image in the file store. The provider swaps it for the bytes when it sends a request. */
 export interface ImageBlock {
   type: 'image'
-  /** The stored file's name: the hash of its content and an extension. */
-  file: string
+  file: StoredName
   mediaType: 'image/png' | 'image/jpeg' | 'image/gif' | 'image/webp'
   bytes: number
   width: number

@@ -2,6 +2,7 @@
 
 import * as z from 'zod'
 import { plural } from '../text.ts'
+import type { Timestamp } from './bounded.ts'
 import type { Confinement } from './sandbox.ts'
 
 export const MAX_CHECK_CHARS = 10_000
@@ -75,7 +76,7 @@ export interface CheckDrift {
 
 /** What a session's checks say of its files as they are now, or as a merge would land them. */
 export interface CheckStanding extends Pick<CheckResult, 'command' | 'outcome' | 'exitCode'> {
-  at: number
+  at: Timestamp
   /** Null where there is no checkpoint to compare with. */
   drift: CheckDrift | null
 }

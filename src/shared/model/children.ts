@@ -1,5 +1,7 @@
 /** Sub-agents. Each is a session of its own, which one call of its parent began and awaits. */
 
+import type { SessionId } from './bounded.ts'
+
 /** A session's children may have children, and those may not. */
 export const MAX_DEPTH = 2
 /** How many of a session's descendants run at once. */
@@ -33,7 +35,7 @@ export const bothOf = (a: Restrictions, b: Restrictions): Restrictions => ({
 })
 
 export interface Child {
-  parentId: string
+  parentId: SessionId
   /** The parent's call, and the position of the reply that made it. */
   callId: string
   position: number

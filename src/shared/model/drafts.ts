@@ -1,6 +1,7 @@
 /** What a session holds that has not been sent yet. */
 
 import { textOf } from './blocks.ts'
+import type { StoredName } from './bounded.ts'
 import type { UserMessage } from './entries.ts'
 import type { Part } from './parts.ts'
 import type { OutgoingMessage } from './session.ts'
@@ -17,7 +18,7 @@ export interface DraftPart {
 export interface Clip {
   id: string
   /** Null while it is being recorded. */
-  file: string | null
+  file: StoredName | null
   durationMs: number
   /** Null until it is transcribed or the person types the words. */
   text: string | null

@@ -2,6 +2,7 @@
 
 import * as z from 'zod'
 import { oneLine, plural } from '../text.ts'
+import type { Address } from './bounded.ts'
 
 const fieldValue = z.union([z.string(), z.number(), z.boolean(), z.array(z.string())])
 
@@ -29,7 +30,7 @@ export interface FormField {
 
 export type Elicitation = { server: string; message: string } & (
   | { fields: FormField[] }
-  | { url: string }
+  | { url: Address }
 )
 
 /** As the session holds it. Whichever process has the person adds the `answer`. */

@@ -2,6 +2,7 @@
 
 import type { Answer } from './approvals.ts'
 import type { ReplyBlock, UserBlock } from './blocks.ts'
+import type { SessionId, Timestamp } from './bounded.ts'
 import type { ChildOutcome } from './children.ts'
 import type { Ending } from './endings.ts'
 import type { JobSighting } from './jobs.ts'
@@ -104,7 +105,7 @@ interface ToolStarted {
   /** The sandbox that it runs in, if any. */
   confinement?: Confinement
   /** The session that carries it out. That goes on after a crash, so this outcome is never unknown. */
-  childId?: string
+  childId?: SessionId
 }
 
 export interface ToolDetails {
@@ -127,7 +128,7 @@ export interface ToolDetails {
   /** The background job that the call started or followed. */
   job?: JobSighting
   /** The session that carried it out, and how that ended. */
-  child?: { id: string; outcome: ChildOutcome }
+  child?: { id: SessionId; outcome: ChildOutcome }
 }
 
 export interface ToolResult {
@@ -217,8 +218,7 @@ export interface EntryPlace {
   id: string
   /** Counts from 1 in each session, without gaps. */
   position: number
-  /** Milliseconds since the epoch. */
-  at: number
+  at: Timestamp
 }
 
 export type Entry<Body extends EntryBody = EntryBody> = Body & EntryPlace

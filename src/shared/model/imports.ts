@@ -1,6 +1,7 @@
 /** Sessions that began in another agent. */
 
 import { plural } from '../text.ts'
+import type { SessionId, Timestamp } from './bounded.ts'
 
 export const AGENT_NAMES = { 'claude-code': 'Claude Code', codex: 'Codex', pi: 'pi' }
 
@@ -14,7 +15,7 @@ export interface ImportSource {
   file: string
   /** How many whole lines the history had, and when its file was last written. */
   lines: number
-  modifiedAt: number
+  modifiedAt: Timestamp
   /** When its file took over from another, if it did. */
   branchedAt?: number
   /** False until the last part is stored. */
@@ -26,11 +27,11 @@ export interface FoundHistory {
   file: string
   title: string
   folder: string | null
-  modifiedAt: number
+  modifiedAt: Timestamp
   bytes: number
   /** `behind` where its import was cut off, or the file has been written to since. */
   status: 'new' | 'imported' | 'behind'
-  sessionId: string | null
+  sessionId: SessionId | null
 }
 
 /** The lines that were not imported. */
@@ -46,7 +47,7 @@ export interface SkippedLines {
 }
 
 export interface ImportReport {
-  sessionId: string
+  sessionId: SessionId
   agent: OtherAgent
   title: string
   outcome: 'imported' | 'updated' | 'unchanged' | 'gone_on'

@@ -1,6 +1,7 @@
 /** A command of the agent's that goes on after its call has returned. */
 
 import { oneLine } from '../text.ts'
+import type { Address, SessionId, Timestamp } from './bounded.ts'
 import type { OnHost } from './machines.ts'
 import type { Confinement } from './sandbox.ts'
 
@@ -14,7 +15,7 @@ export interface JobEnd {
 }
 
 export interface Job extends OnHost {
-  sessionId: string
+  sessionId: SessionId
   /** Counts from 1 in its session. */
   id: number
   command: string
@@ -22,9 +23,9 @@ export interface Job extends OnHost {
   confinement?: Confinement
   /** The folder that holds its log. */
   log: string
-  startedAt: number
+  startedAt: Timestamp
   /** Where it has said that it serves. */
-  addresses: string[]
+  addresses: Address[]
   /** Whether its end is to resume the session, should that be idle. */
   wake: boolean
   /** The job that the person started again as this one. */
@@ -32,7 +33,7 @@ export interface Job extends OnHost {
   /** How any process asks the one that runs it to end it. */
   stopping?: StopCause
   /** Null while it runs. */
-  end: (JobEnd & { at: number }) | null
+  end: (JobEnd & { at: Timestamp }) | null
   /** Whether the model has been told of its end. */
   told: boolean
 }

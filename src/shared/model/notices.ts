@@ -1,3 +1,4 @@
+import type { SessionId } from './bounded.ts'
 import type { CheckEnd, CheckResult, CheckStart } from './checks.ts'
 import type { ChildOutcome } from './children.ts'
 import type { HookResult, HookStart } from './hook-runs.ts'
@@ -74,10 +75,10 @@ export type Notice =
   | ({ type: 'run_changes' } & ChangeSummary)
   | ({ type: 'job_ended'; id: number; command: string } & JobEnd)
   /** `id` is the child's, and `callId` that of the call which it carries out. */
-  | { type: 'child_started'; id: string; callId: string; title: string; agentType: string }
+  | { type: 'child_started'; id: SessionId; callId: string; title: string; agentType: string }
   | {
       type: 'child_ended'
-      id: string
+      id: SessionId
       callId: string
       title: string
       reason: ChildOutcome

@@ -1,4 +1,5 @@
 import type { ImageBlock } from './blocks.ts'
+import type { StoredName } from './bounded.ts'
 
 /** One piece of a message, as the person made it. */
 export type Part = {
@@ -7,10 +8,10 @@ export type Part = {
   mentioned?: { path: string; stamp?: string }
 } & (
   | { type: 'text'; text: string }
-  | { type: 'voice'; file: string; durationMs: number; text: string }
+  | { type: 'voice'; file: StoredName; durationMs: number; text: string }
   | { type: 'image'; image: ImageBlock; caption: string }
   /** `file` is the stored PDF that the text was taken from. */
-  | { type: 'file'; name: string; text: string; file?: string; command?: CommandCall }
+  | { type: 'file'; name: string; text: string; file?: StoredName; command?: CommandCall }
 )
 
 /** `typed` is what followed its name. */

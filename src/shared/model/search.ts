@@ -1,3 +1,4 @@
+import type { SessionId, Timestamp } from './bounded.ts'
 import type { OnHost } from './machines.ts'
 
 export const MAX_SEARCH_CHARS = 500
@@ -18,13 +19,13 @@ export interface Snippet {
 }
 
 export interface SearchHit extends OnHost {
-  sessionId: string
+  sessionId: SessionId
   title: string
   workspace: string
   kind: 'title' | 'user' | 'assistant' | 'tool_result'
   /** Null for a title. */
   position: number | null
-  at: number
+  at: Timestamp
   snippet: Snippet
 }
 

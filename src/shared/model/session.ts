@@ -1,5 +1,6 @@
 import type { ApprovalMode } from './approvals.ts'
 import type { UserBlock } from './blocks.ts'
+import type { SessionId, Timestamp } from './bounded.ts'
 import type { Child } from './children.ts'
 import type { OpenElicitation } from './elicitation.ts'
 import type { ImportSource } from './imports.ts'
@@ -86,7 +87,7 @@ export interface SummaryEdit {
 }
 
 export interface Session extends OnHost {
-  id: string
+  id: SessionId
   workspace: string
   /** Where the tools work: the workspace itself, or its place in the session's worktree. */
   folder: string
@@ -108,10 +109,10 @@ export interface Session extends OnHost {
   imported?: ImportSource
   archived: boolean
   unread: boolean
-  createdAt: number
-  updatedAt: number
+  createdAt: Timestamp
+  updatedAt: Timestamp
   /** Stands in for `updatedAt` in ordering, while the clock is behind a time that it gave before. */
-  orderedAt?: number
+  orderedAt?: Timestamp
 }
 
 /** Whether it is a child whose parent has no result yet. */

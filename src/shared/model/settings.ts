@@ -123,5 +123,5 @@ export interface SettingsView {
   /** Unknown keys, which are ignored. */
   warnings: string[]
   /** The keys that an environment variable decides, each with that variable's name. */
-  overridden: Partial<Record<keyof Settings, string>>
+  overridden: Partial<Record<string, string>>
 }

@@ -1,3 +1,4 @@
+import type { SessionId } from './bounded.ts'
 import { addUsage, NO_USAGE, promptTokens, type Usage } from './usage.ts'
 
 export interface Spending {
@@ -18,7 +19,7 @@ export interface SpendingRow extends Spending {
 export interface SpendingReport {
   rows: SpendingRow[]
   /** The costliest sessions that still exist. */
-  sessions: (Spending & { sessionId: string; title: string })[]
+  sessions: (Spending & { sessionId: SessionId; title: string })[]
 }
 
 const NO_SPENDING: Spending = { usage: NO_USAGE, costUsd: 0, requests: 0, unpriced: 0 }

@@ -1,5 +1,6 @@
 /** What a subscriber holds of one session, and the one reducer that keeps it current. */
 
+import type { SessionId } from './bounded.ts'
 import { endedIdOf } from './check-history.ts'
 import { applyDelta, type Delta, type Live } from './deltas.ts'
 import type { Entry, Rewind } from './entries.ts'
@@ -25,7 +26,7 @@ export type SessionEvent =
 
 /** The committed changes that lead from sequence number `after` to `seq`. */
 export interface Update {
-  sessionId: string
+  sessionId: SessionId
   after: number
   seq: number
   events: SessionEvent[]

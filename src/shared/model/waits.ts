@@ -1,5 +1,7 @@
 /** A pause that ends by itself: the server is unavailable, and the session tries again later. */
 
+import type { Timestamp } from './bounded.ts'
+
 const HEADLINES = {
   usage_limit: 'Waiting for a usage limit to reset',
   overload: 'Waiting out an overload',
@@ -12,9 +14,9 @@ export interface Wait {
   cause: WaitCause
   /** Counts from 1 the waits since the session last made progress. */
   attempt: number
-  /** When it began and when it ends, in milliseconds since the epoch. */
-  from: number
-  until: number
+  /** When it began and when it ends. */
+  from: Timestamp
+  until: Timestamp
   /** What the earlier of those waits took together. */
   waitedMs: number
 }

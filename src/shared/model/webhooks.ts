@@ -1,3 +1,4 @@
+import type { Timestamp } from './bounded.ts'
 import type { CheckStanding } from './checks.ts'
 import type { RunEnd } from './session-state.ts'
 import type { Settings, WEBHOOK_EVENTS } from './settings.ts'
@@ -52,7 +53,7 @@ export interface DeliveryRecord {
   attempts: number
   /** What the last attempt came to. */
   result: string
-  at: number
+  at: Timestamp
 }
 
 /** Null for the person's own Stop, and for a wait, which needs nobody. */

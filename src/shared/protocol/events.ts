@@ -1,5 +1,6 @@
 /** What the engine sends unasked. */
 
+import type { SessionId } from '../model/bounded.ts'
 import type { RunEnd } from '../model/session-state.ts'
 import type { Session } from '../model/session.ts'
 import type { FeedMessage } from '../model/transcript.ts'
@@ -28,18 +29,18 @@ export type Topic = (typeof TOPICS)[number]
 
 export type EngineEvent =
   | { type: 'session'; session: Session }
-  | { type: 'session_removed'; sessionId: string }
+  | { type: 'session_removed'; sessionId: SessionId }
   /** Of this engine's own runs. */
   | { type: 'run_ended'; session: Session; end: RunEnd }
   /** A run ended, in any process, while no client had its session in view. */
-  | { type: 'news'; sessionId: string; title: string; body: string }
-  | { type: 'changed'; topic: Topic; sessionId?: string }
+  | { type: 'news'; sessionId: SessionId; title: string; body: string }
+  | { type: 'changed'; topic: Topic; sessionId?: SessionId }
   /** The next lines from the hooks of a commit or a push that this engine is making. */
-  | { type: 'git_output'; sessionId: string; lines: string }
+  | { type: 'git_output'; sessionId: SessionId; lines: string }
   /** Only to the client that asked for the import. */
   | { type: 'import_progress'; file: string; percent: number }
   /** Something the person should know that belongs to no transcript, or could not be stored. */
-  | { type: 'alert'; message: string; sessionId?: string }
+  | { type: 'alert'; message: string; sessionId?: SessionId }
 
 export type TerminalEvent =
   /** `replay` is what the terminal showed before this view joined. */

@@ -1,6 +1,7 @@
 /** MCP servers: their state, their settings, signing in, and their questions. */
 
 import * as z from 'zod'
+import type { Address } from '../model/bounded.ts'
 import type { Suggestion } from '../model/drafts.ts'
 import { elicitationAnswer } from '../model/elicitation.ts'
 import type { McpServerStatus } from '../model/mcp.ts'
@@ -28,7 +29,7 @@ export const mcpCalls = {
   lendMcpServers: call({ sessionId: id, servers: z.record(z.string().min(1).max(200), z.json()) }),
 
   /** Gives the page to open in a browser. The sign-in ends with the client that began it. */
-  beginMcpSignIn: call(server).returns<{ id: string; url: string }>(),
+  beginMcpSignIn: call(server).returns<{ id: string; url: Address }>(),
   /** Resolves once the tokens are stored. `address` is where a browser on another machine ended. */
   finishMcpSignIn: call({ id, address: text.optional() }),
   cancelMcpSignIn: call({ id }),
