@@ -37,6 +37,7 @@ const SLOW = [
   'integration/provider-set-up',
   'integration/released-home',
   'integration/rewind',
+  'integration/router',
   'integration/rules-cli',
   'integration/sandbox/checks',
   'integration/sandbox/confinement',

@@ -71,7 +71,7 @@ export function routeClient(local: Client, { fleet, on }: Routing): RoutedClient
 
   async function route(name: string, params: unknown = {}, named?: string): Promise<unknown> {
     const hosts = fleet()?.all() ?? []
-    const isPlain = hosts.length === 0 && named === undefined
+    const isPlain = !fleet() && named === undefined
     // The engine words the refusal of what is no call at all.
     if (isPlain || !isCall(name) || !isObject(params)) return local.call(name, params)
     if (isOn('draft', name)) return local.call(name, params)
@@ -87,8 +87,11 @@ export function routeClient(local: Client, { fleet, on }: Routing): RoutedClient
     }
     if (isOn('here', name)) throw refusal(name, params, host)
     if (!isOn('held', name)) return host.call(name, params)
-    if (name === 'setInView') await local.setInView({ sessionId: null })
-    return answer(holdings.handlersFor(host), name, params)
+    const [result] = await Promise.all([
+      answer(holdings.handlersFor(host), name, params),
+      name === 'setInView' && local.setInView({ sessionId: null }),
+    ])
+    return result
   }
 
   const channel: RoutedChannel = {

@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from 'node:util'
 import * as z from 'zod'
 import { coalesce } from '../../../shared/coalesce.ts'
 import { messageOf } from '../../../shared/errors.ts'
+import { parseJson } from '../../../shared/json.ts'
 import { headOf } from '../../../shared/model/children.ts'
 import type { Host as HostSetting } from '../../../shared/model/hosts.ts'
 import { type Client, PROTOCOL_VERSION } from '../../../shared/protocol/client.ts'
@@ -51,7 +52,7 @@ export async function createFleet(local: Client, env: NodeJS.ProcessEnv, notify:
     local.listSessions(),
   ])
   for (const { id } of localSessions) localIds.add(id)
-  let saved = savedMirrors.parse(stored)
+  let saved = savedMirrors.parse(parseJson(String(stored)))
 
   function noteLocal(event: EngineEvent): void {
     if (event.type === 'session_removed') localIds.delete(event.sessionId)
@@ -68,7 +69,8 @@ export async function createFleet(local: Client, env: NodeJS.ProcessEnv, notify:
         const lists = known()
         return lists ? { version: PROTOCOL_VERSION, name, ssh, lists } : []
       })
-      await local.setClientState({ key: MIRRORS, value: JSON.parse(JSON.stringify(value)) })
+      // As one string, which the engine need not check field by field.
+      await local.setClientState({ key: MIRRORS, value: JSON.stringify(value) })
     },
     (error) => notify('engine', { type: 'alert', message: messageOf(error) }),
   )

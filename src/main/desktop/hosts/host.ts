@@ -1,5 +1,6 @@
 /** One host as all windows share it: its link, its mirror and its streams. */
 
+import { coalesce } from '../../../shared/coalesce.ts'
 import { CallError, messageOf, UserError, isLinkFailure } from '../../../shared/errors.ts'
 import type { Host as HostSetting } from '../../../shared/model/hosts.ts'
 import type { Job } from '../../../shared/model/jobs.ts'
@@ -44,13 +45,14 @@ export function createHost(options: HostOptions) {
   const streams = createStreams(stamp)
   let hasAnswered = known !== null
   let saidClashes = 0
+  let isClosed = false
   let link: Link
   let leaveLink: () => void
   let connection: { client: Client; leave: (() => void)[] } | null = null
 
   function emit(event: EngineEvent): void {
     const shown = event.type === 'alert' || event.type === 'news' ? herald(name, event) : event
-    if (!shown) return
+    if (!shown || isClosed) return
     options.emit(stamp('session' in shown ? { ...shown, session: stamp(shown.session) } : shown))
   }
 
@@ -74,26 +76,27 @@ export function createHost(options: HostOptions) {
     void catchUp()
   }
 
-  async function catchUp(): Promise<void> {
-    if (!connection) return
-    try {
-      const { changes, clashes } = await mirror.read(connection.client)
-      for (const change of changes) {
-        // The windows learn of new ones by reading the lists, which is one step for any number.
-        if (change.before) emit({ type: 'session', session: change.after })
-        const news = hasAnswered && !streams.isInView(change.after.id) && missedNews(change)
-        if (news) emit(news)
-      }
-      if (clashes > saidClashes) emit({ type: 'alert', message: describeClashes(clashes) })
-      saidClashes = clashes
-      hasAnswered = true
-    } catch (error) {
-      if (isLinkFailure(error)) return
-      emit({ type: 'alert', message: `Its sessions could not be read. ${messageOf(error)}` })
+  async function readAgain(): Promise<void> {
+    const current = connection
+    if (!current) return
+    const { changes, clashes } = await mirror.read(current.client)
+    for (const change of changes) {
+      // The windows learn of new ones by reading the lists, which is one step for any number.
+      if (change.before) emit({ type: 'session', session: change.after })
+      const news = hasAnswered && !streams.isInView(change.after.id) && missedNews(change)
+      if (news) emit(news)
     }
+    if (clashes > saidClashes) emit({ type: 'alert', message: describeClashes(clashes) })
+    saidClashes = clashes
+    hasAnswered = true
     for (const topic of TOPICS) emit({ type: 'changed', topic })
-    onConnected()
+    if (connection === current) onConnected()
   }
+
+  const catchUp = coalesce(readAgain, (error) => {
+    if (isLinkFailure(error)) return
+    emit({ type: 'alert', message: `Its sessions could not be read. ${messageOf(error)}` })
+  })
 
   function own(session: Session): Session {
     if (mirror.admit(session)) return stamp(session)
@@ -180,7 +183,10 @@ export function createHost(options: HostOptions) {
       open()
     },
 
-    close: () => leaveLink(),
+    close(): void {
+      isClosed = true
+      leaveLink()
+    },
   }
 }
 

@@ -62,24 +62,22 @@ export function createMirror(known: Lists, { isTaken, emit, onChange }: Options)
     emit({ type: 'session_removed', sessionId })
   }
 
-  /** A reader for each topic that has a list here. One that fails leaves the list as it was. */
-  function readersOver(client: Client): Partial<Record<Topic, () => Promise<void>>> {
-    const reader = <Key extends keyof typeof others>(key: Key, read: () => Promise<Lists[Key]>) =>
-      coalesce(
-        async () => {
-          Object.assign(others, { [key]: await read() })
-          onChange(key === 'workspaces')
-        },
-        () => {},
-      )
-    return {
-      workspaces: reader('workspaces', client.listWorkspaces),
-      jobs: reader('jobs', client.listRunningJobs),
-      branches: reader('branches', client.listSessionBranches),
-    }
+  /** By the topic that outdates each list. One that fails leaves its list as it was. */
+  function readersOver(client: Client) {
+    const reader =
+      <Key extends keyof typeof others>(key: Key, list: () => Promise<Lists[Key]>) =>
+      async () => {
+        const items = await list().catch(() => others[key])
+        if (isDeepStrictEqual(items, others[key])) return
+        Object.assign(others, { [key]: items })
+        onChange(key === 'workspaces')
+      }
+    return new Map<Topic, () => Promise<void>>([
+      ['workspaces', reader('workspaces', client.listWorkspaces)],
+      ['jobs', reader('jobs', client.listRunningJobs)],
+      ['branches', reader('branches', client.listSessionBranches)],
+    ])
   }
-
-  let readers: ReturnType<typeof readersOver> = {}
 
   function receive(event: EngineEvent): void {
     switch (event.type) {
@@ -91,17 +89,24 @@ export function createMirror(known: Lists, { isTaken, emit, onChange }: Options)
         return remove(event.sessionId)
       case 'run_ended':
         return void (sessions.has(event.session.id) && emit(event))
-      case 'changed': {
-        const read = readers[event.topic]
-        if (read) return void read().then(() => pass(event))
+      default: {
+        const sessionId = 'sessionId' in event ? event.sessionId : undefined
+        if (sessionId === undefined || has(sessionId)) emit(event)
       }
     }
-    pass(event)
   }
 
-  function pass(event: EngineEvent): void {
-    const sessionId = 'sessionId' in event ? event.sessionId : undefined
-    if (sessionId === undefined || has(sessionId)) emit(event)
+  function follow(client: Client): () => void {
+    const refreshers = new Map<Topic, () => Promise<void>>()
+    for (const [topic, reader] of readersOver(client)) {
+      const refresh = () => reader().then(() => emit({ type: 'changed', topic }))
+      refreshers.set(topic, coalesce(refresh, console.error))
+    }
+    return client.on('engine', (event) => {
+      const refresh = event.type === 'changed' && refreshers.get(event.topic)
+      if (refresh) void refresh()
+      else receive(event)
+    })
   }
 
   async function read(client: Client): Promise<Reading> {
@@ -109,7 +114,7 @@ export function createMirror(known: Lists, { isTaken, emit, onChange }: Options)
     const [heads, children] = await Promise.all([
       client.listSessions(),
       client.listChildren({}),
-      ...Object.values(readers).map((reader) => reader()),
+      ...[...readersOver(client).values()].map((reader) => reader()),
     ])
     const listed = new Map([...heads, ...children].map((session) => [session.id, session]))
     for (const id of sessions.keys()) if (!listed.has(id) && !toldMeanwhile.has(id)) remove(id)
@@ -124,7 +129,10 @@ export function createMirror(known: Lists, { isTaken, emit, onChange }: Options)
 
   return {
     has,
+    /** One at a time. */
     read,
+    /** Keeps the lists current for as long as this connection lasts. */
+    follow,
     session: (sessionId: string) => sessions.get(sessionId),
 
     lists: (): Lists => ({
@@ -132,12 +140,6 @@ export function createMirror(known: Lists, { isTaken, emit, onChange }: Options)
       sessions: [...sessions.values()],
       jobs: others.jobs.filter(({ sessionId }) => has(sessionId)),
     }),
-
-    /** Keeps the lists current for as long as this connection lasts. */
-    follow(client: Client): () => void {
-      readers = readersOver(client)
-      return client.on('engine', receive)
-    },
 
     /** For a call's result, which may come before its event, or after a newer one. */
     admit(session: Session): boolean {
@@ -148,6 +150,7 @@ export function createMirror(known: Lists, { isTaken, emit, onChange }: Options)
     admitWorkspace(workspace: Workspace): void {
       if (others.workspaces.some(({ path }) => path === workspace.path)) return
       others.workspaces = [...others.workspaces, workspace]
+      onChange(true)
     },
 
     /** Without a word, for a session that has turned up on this machine. */

@@ -1,7 +1,7 @@
 /** What a host may put before the person unasked: always under its name, and never in a flood. */
 
 import { elicitationOf, type Session } from '../../../shared/model/session.ts'
-import { activityOf, needOf } from '../../../shared/model/standing.ts'
+import { activityOf, type Need, needOf } from '../../../shared/model/standing.ts'
 import type { EngineEvent } from '../../../shared/protocol/events.ts'
 import { oneLine } from '../../../shared/text.ts'
 import type { Reading } from './mirror.ts'
@@ -11,6 +11,11 @@ type Notice = Extract<EngineEvent, { type: 'alert' | 'news' }>
 const SPAN_MS = 60_000
 const MOST_IN_SPAN = { alert: 5, news: 20 }
 const MAX_CHARS = { alert: 600, title: 120, body: 240 }
+const HEADLINES: Partial<Record<Need, string>> = {
+  done: 'Done',
+  approval: 'Needs you',
+  paused: 'Paused',
+}
 
 /** Gives a notice as it is to be shown, or null where there have been too many. */
 export function createHerald() {
@@ -33,18 +38,17 @@ export function createHerald() {
 
 /** The news that the host had nobody to tell. It marks a session unread where it has any. */
 export function missedNews({ before, after }: Reading['changes'][number]): Notice | null {
-  const need = needOf(after)
+  const headline = HEADLINES[needOf(after)]
   const asks = elicitationOf(after)
   const isNews = asks
     ? asks.id !== (before && elicitationOf(before)?.id)
-    : after.unread && need !== 'running' && !(before?.unread && isSameRest(before, after))
-  if (!isNews || after.child || after.archived) return null
-  const headline = { done: 'Done', approval: 'Needs you' }[need as string] ?? 'Paused'
+    : after.unread && !(before?.unread && isSameRest(before, after))
+  if (!headline || !isNews || after.child || after.archived) return null
   return {
     type: 'news',
     sessionId: after.id,
     title: `${headline}: ${oneLine(after.title, 80) || 'Untitled'}`,
-    body: `${activityOf(after) || 'Finished'} while the link was down.`,
+    body: `While the link was down: ${activityOf(after) || 'Finished'}.`,
   }
 }
 
