@@ -26,7 +26,7 @@ const SETTLED_MS = 3000
 const secondLaunch = z.object({ folder: z.string().nullable().catch(null) }).catch({ folder: null })
 
 export async function startDesktop(engine: RunningEngine, folder: string | null): Promise<void> {
-  const router = createRouter(engine.connect, process.env)
+  const router = createRouter(engine.connect, engine.childEnvironment)
   const client = router.connect()
   /** For what no host has a say in: the theme, and this machine's sleep. */
   const local = engine.connect()

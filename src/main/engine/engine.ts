@@ -28,6 +28,7 @@ import { createWatcher } from './sessions/watcher.ts'
 import { loadSettings } from './settings/load.ts'
 import type { Touched } from './store/queries/topics.ts'
 import { createStore } from './store/store.ts'
+import { childEnvironment } from './system/child-environment.ts'
 import { createBackgroundWork } from './system/keyed-queue.ts'
 import { endOrphans } from './system/process-trees.ts'
 import type { StartScript } from './system/script-process.ts'
@@ -65,6 +66,9 @@ export interface EngineOptions {
 export interface Engine extends Services {
   close(this: void): Promise<void>
 }
+
+export const environmentOf = (engine: Engine) =>
+  childEnvironment(engine.env, settingsOrDefaults(engine))
 
 export function createEngine(options: EngineOptions): Engine {
   const { home, env, resident, attended = resident, keyring, startScript } = options

@@ -10,7 +10,6 @@ import type { Host as HostSetting } from '../../../shared/model/hosts.ts'
 import { type Client, PROTOCOL_VERSION } from '../../../shared/protocol/client.ts'
 import type { WindowNotifications } from '../../../shared/protocol/desktop.ts'
 import type { EngineEvent } from '../../../shared/protocol/events.ts'
-import { createLink } from '../../hosts/link.ts'
 import { createHost, type Host } from './host.ts'
 import type { Lists } from './mirror.ts'
 
@@ -41,7 +40,11 @@ const savedMirrors = z
 export type Fleet = Awaited<ReturnType<typeof createFleet>>
 
 /** Reads this machine's store, and waits for no host. */
-export async function createFleet(local: Client, env: NodeJS.ProcessEnv, notify: Notify) {
+export async function createFleet(
+  local: Client,
+  environment: () => Promise<NodeJS.ProcessEnv>,
+  notify: Notify,
+) {
   const localIds = new Set<string>()
   let hosts: Host[] = []
   let saving: NodeJS.Timeout | undefined
@@ -93,7 +96,7 @@ export async function createFleet(local: Client, env: NodeJS.ProcessEnv, notify:
       name,
       setting,
       known: (before?.lists as Lists | undefined) ?? null,
-      linkTo: (...target) => createLink(...target, env),
+      environment,
       isTaken: (id) => localIds.has(headOf(id)) || hosts.some((it) => it !== self && it.has(id)),
       emit: (event) => notify('engine', event),
       onState: tellStates,

@@ -11,7 +11,7 @@ import type { HostView, WindowEvent } from '../../../shared/protocol/desktop.ts'
 import { type EngineEvent, TOPICS } from '../../../shared/protocol/events.ts'
 import type { EngineCalls } from '../../../shared/protocol/index.ts'
 import { plural } from '../../../shared/text.ts'
-import type { Link } from '../../hosts/link.ts'
+import { createLink, type Link } from '../../hosts/link.ts'
 import { createMirror, type Lists, NO_LISTS } from './mirror.ts'
 import { createHerald, missedNews } from './news.ts'
 import type { CallName } from './routes.ts'
@@ -22,7 +22,8 @@ export interface HostOptions {
   setting: HostSetting
   /** Null for a host that has never answered, whose unread sessions are therefore no news. */
   known: Lists | null
-  linkTo(name: string, setting: HostSetting): Link
+  /** For ssh. It may take seconds. */
+  environment(): Promise<NodeJS.ProcessEnv>
   isTaken(sessionId: string): boolean
   emit(event: WindowEvent): void
   onState(): void
@@ -37,7 +38,7 @@ type Admitters = { [Name in CallName]?: (result: Result<Name>) => Result<Name> }
 export type Host = ReturnType<typeof createHost>
 
 export function createHost(options: HostOptions) {
-  const { known, linkTo, isTaken, onState, onConnected, onListsChange } = options
+  const { known, environment, isTaken, onState, onConnected, onListsChange } = options
   let { name, setting } = options
   const stamp = <Thing extends object>(thing: Thing): Thing => ({ ...thing, host: name })
   const herald = createHerald()
@@ -46,8 +47,7 @@ export function createHost(options: HostOptions) {
   let hasAnswered = known !== null
   let saidClashes = 0
   let isClosed = false
-  let link: Link
-  let leaveLink: () => void
+  let link: Link | undefined
   let connection: { client: Client; leave: (() => void)[] } | null = null
 
   function emit(event: EngineEvent): void {
@@ -56,17 +56,20 @@ export function createHost(options: HostOptions) {
     options.emit(stamp('session' in shown ? { ...shown, session: stamp(shown.session) } : shown))
   }
 
-  function open(): void {
-    link = linkTo(name, setting)
-    const stopListening = link.onState(() => {
-      adopt(link.client)
+  async function open(): Promise<void> {
+    const env = await environment()
+    if (isClosed || link) return
+    const opened = (link = createLink(name, setting, env))
+    opened.onState(() => {
+      adopt(opened.client)
       onState()
     })
-    leaveLink = () => {
-      stopListening()
-      adopt(null)
-      link.close()
-    }
+  }
+
+  function leaveLink(): void {
+    adopt(null)
+    link?.close()
+    link = undefined
   }
 
   function adopt(client: Client | null): void {
@@ -140,7 +143,7 @@ export function createHost(options: HostOptions) {
     return admit ? admit(result as Result<Name>) : (result as Result<Name>)
   }
 
-  open()
+  void open()
 
   return {
     get name() {
@@ -157,7 +160,7 @@ export function createHost(options: HostOptions) {
     isTaken,
     /** For the outbox. Null while the link is down. */
     client: () => connection?.client ?? null,
-    retry: () => link.retryNow(),
+    retry: () => link?.retryNow(),
     /** As they are stored. Null until the host has answered once. */
     known: () => (hasAnswered ? mirror.lists() : null),
 
@@ -165,7 +168,7 @@ export function createHost(options: HostOptions) {
       name,
       destination: setting.ssh,
       ...(setting.command !== undefined && { command: setting.command }),
-      state: link.state,
+      state: link?.state ?? { status: 'connecting' },
     }),
 
     session(sessionId: string): Session | undefined {
@@ -180,7 +183,7 @@ export function createHost(options: HostOptions) {
       leaveLink()
       name = nextName
       setting = nextSetting
-      open()
+      void open()
     },
 
     close(): void {

@@ -13,7 +13,8 @@ const edits = () => import('./edits.ts')
 
 export type Router = ReturnType<typeof createRouter>
 
-export function createRouter(connect: () => Client, env: NodeJS.ProcessEnv) {
+/** `environment` is for ssh. The login shell's may have the agent's socket, or a ProxyCommand's PATH. */
+export function createRouter(connect: () => Client, environment: () => Promise<NodeJS.ProcessEnv>) {
   const local = connect()
   const heard = new EventEmitter().setMaxListeners(0)
   const notify: Notify = (name, data) => void heard.emit(name, data)
@@ -33,7 +34,7 @@ export function createRouter(connect: () => Client, env: NodeJS.ProcessEnv) {
       const { settings, problem } = await local.getSettings()
       // A file that is being edited names no host, and that must not end any link.
       if (problem || (!fleet && Object.keys(settings.hosts).length === 0)) return
-      fleet ??= await (await import('./fleet.ts')).createFleet(local, env, notify)
+      fleet ??= await (await import('./fleet.ts')).createFleet(local, environment, notify)
       if (!isClosed) fleet.arrange(settings.hosts)
     },
     (error) => notify('engine', { type: 'alert', message: messageOf(error) }),
@@ -57,7 +58,8 @@ export function createRouter(connect: () => Client, env: NodeJS.ProcessEnv) {
         listHosts: () => fleet?.views() ?? [],
         async addHost(draft) {
           const signal = AbortSignal.any([gone, adding.signal])
-          return (await edits()).addHost(local, env, draft, signal).finally(followSettings)
+          const [{ addHost }, env] = await Promise.all([edits(), environment()])
+          return addHost(local, env, draft, signal).finally(followSettings)
         },
         cancelAddHost() {
           adding.abort()
