@@ -1,5 +1,6 @@
 import '@fontsource-variable/inter/index.css'
 import '@fontsource-variable/jetbrains-mono/index.css'
+import { loadHosts } from './stores/hosts.ts'
 import './ui/base.css'
 import { flushSync } from 'react-dom'
 import { createRoot, type Root } from 'react-dom/client'
@@ -10,7 +11,7 @@ import { carryOverReleasedWords } from './app/released-words.ts'
 import { restoreView } from './app/remembered-view.ts'
 import { restCaretWhenIdle } from './app/resting-caret.ts'
 import { api } from './ipc/api.ts'
-import { useGreeting } from './stores/greeting.ts'
+import { putGreeting } from './stores/greeting.ts'
 import { showSession } from './stores/navigation.ts'
 import { loadSessionList } from './stores/sessions.ts'
 import { loadSettings } from './stores/settings.ts'
@@ -29,12 +30,12 @@ async function start(root: Root): Promise<void> {
     loadSettings(),
     loadTyped(),
   ])
-  useGreeting.setState(greeting)
+  putGreeting(greeting)
   restoreView(view)
   // The open session comes first, so that a long list of others never delays typing.
   flushSync(() => root.render(<App />))
   alerts.forEach(showError)
-  await loadSessionList()
+  await Promise.all([loadSessionList(), loadHosts()])
   await carryOverReleasedWords()
 }
 

@@ -12,6 +12,7 @@ export interface Command {
 const commands = {
   newSession: { label: 'New session', menu: 'file', keys: 'Mod+N' },
   addFolder: { label: 'Open folder…', menu: 'file', keys: 'Mod+O' },
+  addHost: { label: 'Add a host…', menu: 'file' },
   runDemo: { label: 'Run the scripted demo', menu: 'file' },
   import: { label: 'Import…', menu: 'file', startsGroup: true },
   exportMarkdown: { label: 'Export as Markdown…', menu: 'file' },

@@ -2,6 +2,7 @@ import { Sidebar } from '../features/sidebar/sidebar.tsx'
 import { useNavigation } from '../stores/navigation.ts'
 import { useSessionList } from '../stores/sessions.ts'
 import { Boundary } from '../ui/boundary.tsx'
+import { Machine } from '../ui/machine.ts'
 import { Overlays } from '../ui/overlays.tsx'
 import { Toasts } from '../ui/toast.tsx'
 import { TooltipProvider } from '../ui/tooltip.tsx'
@@ -17,22 +18,25 @@ export function App() {
   const exists = useSessionList(({ sessions }) => sessionId !== null && sessions.has(sessionId))
   const openId = exists ? sessionId : null
   const hasScreen = useNavigation((state) => state.screen !== null)
+  const host = useSessionList(({ sessions }) => sessions.get(sessionId ?? '')?.host)
   const panes = usePanes()
 
   return (
     <Boundary>
       <TooltipProvider delayDuration={500} disableHoverableContent>
-        <div className={styles.app}>
-          <Header />
-          <div className={styles.panes}>
-            {panes.sidebar && <Sidebar />}
-            <main className={styles.centre} inert={panes.wide}>
-              {!panes.wide && <Toasts below={hasScreen} />}
-              <Centre sessionId={openId} />
-            </main>
-            {panes.inspector && openId && <Inspector sessionId={openId} wide={panes.wide} />}
+        <Machine value={hasScreen ? undefined : host}>
+          <div className={styles.app}>
+            <Header />
+            <div className={styles.panes}>
+              {panes.sidebar && <Sidebar />}
+              <main className={styles.centre} inert={panes.wide}>
+                {!panes.wide && <Toasts below={hasScreen} />}
+                <Centre sessionId={openId} />
+              </main>
+              {panes.inspector && openId && <Inspector sessionId={openId} wide={panes.wide} />}
+            </div>
           </div>
-        </div>
+        </Machine>
         <Overlays />
         <Commands />
       </TooltipProvider>

@@ -1,14 +1,16 @@
-import { createElement } from 'react'
+import { type ComponentType, createElement } from 'react'
 import { Welcome } from '../features/first-run/welcome.tsx'
-import { api } from '../ipc/api.ts'
+import { HostLine, OnceReached } from '../features/hosts/link-line.tsx'
+import { MachinePicker } from '../features/hosts/machine-picker.tsx'
+import { SettingsFileButton } from '../features/settings/file-button.tsx'
+import { useHostView } from '../stores/hosts.ts'
 import { openSettings, useNavigation } from '../stores/navigation.ts'
 import { useSettingsStore } from '../stores/settings.ts'
 import { Boundary } from '../ui/boundary.tsx'
-import { Button } from '../ui/button.tsx'
+import { Machine, useHost } from '../ui/machine.ts'
 import { Page } from '../ui/page.tsx'
 import { Callout } from '../ui/status.tsx'
 import { Tabs } from '../ui/tabs.tsx'
-import { showError } from '../ui/toast.tsx'
 import { Conversation } from './conversation.tsx'
 import { SCREENS, SETTINGS_SECTIONS } from './slots.ts'
 import styles from './app.module.css'
@@ -32,18 +34,12 @@ export function Centre({ sessionId }: { sessionId: string | null }) {
 
 function SettingsProblem() {
   const problem = useSettingsStore(({ view }) => view?.problem)
+  const host = useHost()
   if (!problem) return null
-  const open = () => api.openSettingsFile().catch(showError)
   return (
     <div className={styles.banner}>
-      <Callout
-        tone="danger"
-        action={
-          <Button size="small" onClick={open}>
-            Open the file
-          </Button>
-        }
-      >
+      <Callout tone="danger" action={<SettingsFileButton size="small" />}>
+        {host !== undefined && `On ${host}: `}
         {problem}
       </Callout>
     </div>
@@ -53,14 +49,33 @@ function SettingsProblem() {
 function SettingsScreen() {
   const chosen = useNavigation((state) => state.settingsSection)
   const section = SETTINGS_SECTIONS.find(({ id }) => id === chosen) ?? SETTINGS_SECTIONS[0]
+  const wanted = useHostView(useNavigation((state) => state.settingsHost))?.name
   if (!section) return null
+  const host = section.isLocal ? undefined : wanted
   return (
     <Tabs label="Settings" tabs={SETTINGS_SECTIONS} value={section.id} onChange={openSettings}>
       <Page>
-        <Boundary>
-          <section.View />
-        </Boundary>
+        {!section.isLocal && (
+          <MachinePicker
+            label="Settings of"
+            host={host}
+            onChange={(settingsHost) => useNavigation.setState({ settingsHost })}
+          />
+        )}
+        <Machine key={host} value={host}>
+          {host !== undefined && <SettingsProblem />}
+          <HostLine />
+          <OnceReached>
+            <Loaded View={section.View} />
+          </OnceReached>
+        </Machine>
       </Page>
     </Tabs>
   )
+}
+
+/** A list that is saved before it has been read would replace what the machine has. */
+function Loaded({ View }: { View: ComponentType }) {
+  const isKnown = useSettingsStore(({ view }) => view !== undefined)
+  return <Boundary>{isKnown && <View />}</Boundary>
 }

@@ -1,7 +1,7 @@
 import { useEffect } from 'react'
 import { COMMAND_IDS, COMMANDS } from '../../shared/commands.ts'
 import { showImport } from '../features/import/open.tsx'
-import { addFolder, newSession, runDemo } from '../features/sessions/actions.tsx'
+import { addFolder, addHostAndFolder, newSession, runDemo } from '../features/sessions/actions.tsx'
 import { useSessionCommands } from '../features/sessions/session-commands.ts'
 import { toggleTerminal } from '../features/terminal/focus.ts'
 import { api, useNotification } from '../ipc/api.ts'
@@ -20,6 +20,7 @@ export function Commands() {
 
   useCommand('newSession', newSession)
   useCommand('addFolder', addFolder)
+  useCommand('addHost', addHostAndFolder)
   useCommand('runDemo', runDemo)
   useCommand('import', showImport)
   useCommand('palette', showPalette)

@@ -4,13 +4,14 @@ import { ChildBar } from '../features/children/child-bar.tsx'
 import { Composer } from '../features/composer/composer.tsx'
 import { TrustBanner } from '../features/context/trust-banner.tsx'
 import { Welcome } from '../features/first-run/welcome.tsx'
+import { LinkBanner } from '../features/hosts/link-line.tsx'
 import { RemovedBanner } from '../features/providers/removed-banner.tsx'
 import { TranscriptView } from '../features/transcript/transcript-view.tsx'
 import { api } from '../ipc/api.ts'
 import { useSessionList } from '../stores/sessions.ts'
 import { useSettingsStore } from '../stores/settings.ts'
 import { Boundary } from '../ui/boundary.tsx'
-import { showError } from '../ui/toast.tsx'
+import { showUnlessAway } from '../ui/toast.tsx'
 
 /** Until there is a model, the ways to one stand in for an empty transcript. */
 export function Conversation({ sessionId }: { sessionId: string }) {
@@ -28,9 +29,10 @@ export function Conversation({ sessionId }: { sessionId: string }) {
     <>
       <TrustBanner sessionId={sessionId} />
       <Boundary>
-        {unused && !ready ? <Welcome /> : <TranscriptView sessionId={sessionId} />}
+        {unused && ready === false ? <Welcome /> : <TranscriptView sessionId={sessionId} />}
       </Boundary>
       {!child && <RemovedBanner sessionId={sessionId} />}
+      <LinkBanner />
       {child ? <ChildBar session={child} /> : <Composer sessionId={sessionId} />}
     </>
   )
@@ -40,7 +42,7 @@ export function Conversation({ sessionId }: { sessionId: string }) {
 function useReportInView(sessionId: string): void {
   useEffect(() => {
     const report = (inView: boolean) =>
-      void api.setInView({ sessionId: inView ? sessionId : null }).catch(showError)
+      void api.setInView({ sessionId: inView ? sessionId : null }).catch(showUnlessAway)
     const shown = new AbortController()
     window.addEventListener('focus', () => report(true), { signal: shown.signal })
     window.addEventListener('blur', () => report(false), { signal: shown.signal })

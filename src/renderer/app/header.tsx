@@ -2,6 +2,7 @@ import { ArrowLeft, Command, PanelLeft, PanelRight } from 'lucide-react'
 import { useEffect } from 'react'
 import { COMMANDS } from '../../shared/commands.ts'
 import { DEMO, type Session } from '../../shared/model/session.ts'
+import { HostTag } from '../features/hosts/host-tag.tsx'
 import { SessionMenu } from '../features/sessions/session-menu.tsx'
 import { runCommand } from '../stores/commands.ts'
 import { openScreen, type Screen, useNavigation } from '../stores/navigation.ts'
@@ -75,6 +76,7 @@ function SessionTitle({ session }: { session: Session }) {
   return (
     <>
       <h1 className={styles.title}>{titleOf(session)}</h1>
+      {session.host !== undefined && <HostTag host={session.host} />}
       {session.options.provider === DEMO && <Badge tone="warning">Scripted demo</Badge>}
       {session.child && <Badge>Sub-agent</Badge>}
       {session.archived && <Badge>Archived</Badge>}

@@ -1,4 +1,5 @@
 import { type KeyboardEvent, type PointerEvent, useState } from 'react'
+import { OnceReached } from '../features/hosts/link-line.tsx'
 import { openInspector, useNavigation } from '../stores/navigation.ts'
 import { Boundary } from '../ui/boundary.tsx'
 import { Tabs } from '../ui/tabs.tsx'
@@ -27,7 +28,9 @@ export function Inspector({ sessionId, wide }: { sessionId: string; wide: boolea
       {!wide && <hr className={styles.resizer} aria-label="Inspector width" {...handle} />}
       <Tabs label="Inspector" tabs={INSPECTOR_TABS} value={tab.id} onChange={openInspector}>
         <Boundary key={sessionId}>
-          <tab.View sessionId={sessionId} />
+          <OnceReached>
+            <tab.View sessionId={sessionId} />
+          </OnceReached>
         </Boundary>
       </Tabs>
       {wide && <Toasts />}

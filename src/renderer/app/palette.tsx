@@ -2,12 +2,13 @@ import { Command } from 'cmdk'
 import { useState } from 'react'
 import { byRecency } from '../../shared/model/session.ts'
 import { COMMAND_IDS, COMMANDS } from '../../shared/commands.ts'
-import { currentWorkspace } from '../features/sessions/actions.tsx'
+import { addFolder, currentWorkspace } from '../features/sessions/actions.tsx'
 import { NEW_SESSION_CHOICES } from '../features/sidebar/new-session-choices.ts'
 import { api } from '../ipc/api.ts'
 import { runCommand, useHandlers } from '../stores/commands.ts'
+import { useHosts } from '../stores/hosts.ts'
 import { openInspector, openSession, openSettings, useNavigation } from '../stores/navigation.ts'
-import { titleOf, useSessionList } from '../stores/sessions.ts'
+import { titleOf, useSessionList, workspaceNameOf } from '../stores/sessions.ts'
 import { Dialog } from '../ui/dialog.tsx'
 import { showOverlay } from '../ui/overlays.tsx'
 import { showError } from '../ui/toast.tsx'
@@ -101,6 +102,9 @@ function actions(): Choice[] {
     ...(workspace
       ? NEW_SESSION_CHOICES.map(({ label, start }) => named(label, () => start(workspace)))
       : []),
+    ...useHosts
+      .getState()
+      .map(({ name }) => named(`Open a folder on ${name}…`, () => addFolder(name))),
     ...tabs.map(({ id, label }) => named(`Inspector: ${label}`, () => openInspector(id))),
     ...SETTINGS_SECTIONS.map(({ id, label }) =>
       named(`Settings: ${label}`, () => openSettings(id)),
@@ -113,12 +117,11 @@ function actions(): Choice[] {
 
 function sessions(): Choice[] {
   const list = useSessionList.getState()
-  const names = new Map(list.workspaces.map(({ path, name }) => [path, name]))
   const heads = [...list.sessions.values()].filter(({ child }) => !child)
   return heads.sort(byRecency).map((session) => ({
     id: session.id,
     label: titleOf(session),
-    detail: `${names.get(session.workspace) ?? ''}${session.archived ? ' (archived)' : ''}`,
+    detail: `${workspaceNameOf(session, list.workspaces) ?? ''}${session.archived ? ' (archived)' : ''}`,
     run: () => openSession(session.id),
   }))
 }

@@ -40,8 +40,13 @@ export const INSPECTOR_TABS: { id: string; label: string; View: SessionView }[] 
   },
 ]
 
-/** Each renders `Section`s. */
-export const SETTINGS_SECTIONS: { id: string; label: string; View: ComponentType }[] = [
+/** Each renders `Section`s, about the machine in view unless it `isLocal`. */
+export const SETTINGS_SECTIONS: {
+  id: string
+  label: string
+  View: ComponentType
+  isLocal?: true
+}[] = [
   {
     id: 'general',
     label: 'General',
@@ -60,6 +65,7 @@ export const SETTINGS_SECTIONS: { id: string; label: string; View: ComponentType
   {
     id: 'voice',
     label: 'Voice',
+    isLocal: true,
     View: lazy(() => import('../features/composer/voice/voice-settings.tsx')),
   },
   {
@@ -81,6 +87,12 @@ export const SETTINGS_SECTIONS: { id: string; label: string; View: ComponentType
     id: 'storage',
     label: 'Storage',
     View: lazy(() => import('../features/settings/storage-settings.tsx')),
+  },
+  {
+    id: 'hosts',
+    label: 'Hosts',
+    isLocal: true,
+    View: lazy(() => import('../features/settings/host-settings.tsx')),
   },
 ]
 

@@ -1,8 +1,21 @@
 import { create } from 'zustand'
-import type { Greeting } from '../../shared/protocol/index.ts'
+import type { Greeting as Whole } from '../../shared/protocol/index.ts'
+import { useHost } from '../ui/machine.ts'
 
-/** What the engine said of itself. It is known before anything is drawn. */
-export const useGreeting = create<Greeting>(() => ({ version: 0, userFolder: '', toolLabels: {} }))
+type Greeting = Pick<Whole, 'userFolder' | 'toolLabels'>
+
+const UNKNOWN: Greeting = { userFolder: '', toolLabels: {} }
+
+const useAll = create<ReadonlyMap<string | undefined, Greeting>>(() => new Map())
+
+export const putGreeting = (greeting: Greeting, host?: string): void =>
+  useAll.setState((all) => new Map(all).set(host, greeting), true)
+
+/** What the engine of the machine in view last said of itself. */
+export function useGreeting<T>(select: (greeting: Greeting) => T): T {
+  const host = useHost()
+  return useAll((all) => select(all.get(host) ?? UNKNOWN))
+}
 
 /** A path as a shell would show it, with `~` for the home directory. */
 export function useShortPath(path: string): string {

@@ -11,6 +11,8 @@ interface Navigation extends Layout {
   sessionId: string | null
   screen: Screen | null
   settingsSection: string | null
+  /** The host whose settings show, in place of this machine's. */
+  settingsHost?: string
   /** A session is being made. The open one hides meanwhile, so that no typing lands in it. */
   starting: boolean
   /** The review has the whole window, while it is the inspector's tab. */
@@ -61,8 +63,17 @@ export async function showNewSession(making: Promise<Session>): Promise<void> {
 /** Null goes back to the open session. */
 export const openScreen = (screen: Screen | null): void => useNavigation.setState({ screen })
 
+/** Undefined where the open session is on this machine, or none is open. */
+export const hostOfOpenSession = (): string | undefined =>
+  useSessionList.getState().sessions.get(useNavigation.getState().sessionId ?? '')?.host
+
+/** They open on the machine of the open session. */
 export const openSettings = (settingsSection: string | null = null): void =>
-  useNavigation.setState({ screen: 'settings', settingsSection })
+  useNavigation.setState(({ screen, settingsHost }) => ({
+    screen: 'settings',
+    settingsSection,
+    settingsHost: screen === 'settings' ? settingsHost : hostOfOpenSession(),
+  }))
 
 export const openInspector = (inspectorTab: string): void =>
   useNavigation.setState({ screen: null, inspector: true, inspectorTab })

@@ -1,6 +1,7 @@
 import { create } from 'zustand'
 import type { SessionState } from '../../shared/model/session-state.ts'
 import type { Session, Workspace } from '../../shared/model/session.ts'
+import { workspaceLabel } from '../../shared/model/workspaces.ts'
 import { api } from '../ipc/api.ts'
 import { showError } from '../ui/toast.tsx'
 
@@ -21,8 +22,17 @@ export const useSessionList = create<SessionList>(() => ({
 export const useSession = (id: string | null): Session | undefined =>
   useSessionList(({ sessions }) => (id === null ? undefined : sessions.get(id)))
 
-export const useWorkspaceName = (path: string): string | undefined =>
-  useSessionList(({ workspaces }) => workspaces.find((workspace) => workspace.path === path)?.name)
+/** The name of the workspace that a session or a hit is in, with its host's. */
+export function workspaceNameOf(
+  it: Pick<Session, 'workspace' | 'host'>,
+  all: readonly Workspace[],
+): string | undefined {
+  const found = all.find(({ path, host }) => path === it.workspace && host === it.host)
+  return found && workspaceLabel(found)
+}
+
+export const useWorkspaceName = (it?: Pick<Session, 'workspace' | 'host'>): string | undefined =>
+  useSessionList(({ workspaces }) => it && workspaceNameOf(it, workspaces))
 
 export const titleOf = (session: Session): string => session.title || 'Untitled'
 

@@ -3,11 +3,23 @@ import type { Access, ProviderAccess } from '../../shared/model/providers.ts'
 import { DEMO } from '../../shared/model/session.ts'
 import type { Settings, SettingsView } from '../../shared/model/settings.ts'
 import { api } from '../ipc/api.ts'
-import { showError } from '../ui/toast.tsx'
+import { useHost } from '../ui/machine.ts'
+import { showUnlessAway } from '../ui/toast.tsx'
 
-export const useSettingsStore = create<{ view?: SettingsView; access?: Access }>(() => ({}))
+interface Known {
+  view?: SettingsView
+  access?: Access
+}
 
-/** Undefined for the first moments of a window. */
+const useAll = create<ReadonlyMap<string | undefined, Known>>(() => new Map())
+
+/** Of the machine in view. */
+export function useSettingsStore<T>(select: (known: Known) => T): T {
+  const host = useHost()
+  return useAll((all) => select(all.get(host) ?? {}))
+}
+
+/** Undefined for a host that has not answered yet. */
 export const useSettings = (): Settings | undefined =>
   useSettingsStore(({ view }) => view?.settings)
 
@@ -22,11 +34,14 @@ export const useIsRemoved = (name: string | null | undefined): boolean =>
       : false,
   )
 
-export async function loadSettings(): Promise<void> {
-  const [view, access] = await Promise.all([api.getSettings(), api.getAccess()])
-  useSettingsStore.setState({ view, access })
+export async function loadSettings(host?: string): Promise<void> {
+  const [view, access] = await Promise.all([api.at(host).getSettings(), api.at(host).getAccess()])
+  useAll.setState((all) => new Map(all).set(host, { view, access }), true)
 }
 
 api.on('engine', (event) => {
-  if (event.type === 'changed' && event.topic === 'settings') loadSettings().catch(showError)
+  if (event.type === 'changed' && event.topic === 'settings') {
+    loadSettings(event.host).catch(showUnlessAway)
+  }
 })
+api.on('connected', ({ host }) => void loadSettings(host).catch(showUnlessAway))

@@ -5,6 +5,7 @@ import { create } from 'zustand'
 import { messageOf } from '../../shared/errors.ts'
 import { applyUpdate, type FeedMessage, type Transcript } from '../../shared/model/transcript.ts'
 import { api } from '../ipc/api.ts'
+import { showUnlessAway } from '../ui/toast.tsx'
 
 /** Past twice this many entries the oldest are dropped; they load again by position. */
 const KEPT_ENTRIES = 150
@@ -46,7 +47,7 @@ function follow(sessionId: string): () => void {
     api.subscribe({ sessionId, subscriptionId }).catch(fail)
     return () => {
       stopListening()
-      void api.unsubscribe({ subscriptionId })
+      api.unsubscribe({ subscriptionId }).catch(showUnlessAway)
     }
   }
 

@@ -1,9 +1,10 @@
 /** Paths that open in the person's editor. Outside a `FileLinksContext` they are plain text. */
 
-import { SquareArrowOutUpRight } from 'lucide-react'
+import { Copy, SquareArrowOutUpRight } from 'lucide-react'
 import { createContext, type ReactNode, use, useMemo, useSyncExternalStore } from 'react'
 import type { FilePlace } from '../../shared/model/context.ts'
 import { IconButton } from './button.tsx'
+import { useHost } from './machine.ts'
 import styles from './file-links.module.css'
 import { GrowingText } from './growing-text.tsx'
 import { type Mention, mentionsIn, wholeMention } from './paths-in-text.ts'
@@ -12,6 +13,8 @@ export interface FileLinks {
   /** Looks the paths up, and again as files change, until the returned function is called. */
   watch(paths: readonly string[], onChange: () => void): () => void
   exists(path: string): boolean
+  /** What `open` does. */
+  label: string
   open(place: FilePlace): void
 }
 
@@ -40,7 +43,7 @@ function Link({ onOpen, children }: { onOpen: () => void; children: ReactNode })
     <a
       href="#"
       className={styles.link}
-      title="Open in your editor"
+      title={use(FileLinksContext)?.label}
       draggable={false}
       onAuxClick={(event) => event.preventDefault()}
       onClick={(event) => {
@@ -101,12 +104,14 @@ function decoded(address: string): string {
 /** Shows only where the file is there. */
 export function OpenButton(place: FilePlace) {
   const { files, open } = useFiles([place])
-  if (files.length === 0) return null
+  const label = use(FileLinksContext)?.label
+  const isLocal = useHost() === undefined
+  if (!label || files.length === 0) return null
   return (
     <IconButton
       size="small"
-      icon={SquareArrowOutUpRight}
-      label="Open in your editor"
+      icon={isLocal ? SquareArrowOutUpRight : Copy}
+      label={label}
       onClick={() => open(place)}
     />
   )

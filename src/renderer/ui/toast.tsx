@@ -1,6 +1,6 @@
 import { CircleAlert, Info, X } from 'lucide-react'
 import { create } from 'zustand'
-import { messageOf } from '../../shared/errors.ts'
+import { isLinkFailure, messageOf } from '../../shared/errors.ts'
 import { Button, IconButton } from './button.tsx'
 import styles from './toast.module.css'
 
@@ -31,6 +31,11 @@ export function toast(message: string, options: ToastOptions = {}): void {
 
 /** For the end of a promise that nothing else waits on: `.catch(showError)`. */
 export const showError = (error: unknown): void => toast(messageOf(error), { tone: 'error' })
+
+/** For what the person did not ask for. That a host is away is said once, by its own line. */
+export function showUnlessAway(error: unknown): void {
+  if (!isLinkFailure(error)) showError(error)
+}
 
 /** `below` is for content that starts at the top, which a toast above it would move. */
 export function Toasts({ below }: { below?: boolean }) {

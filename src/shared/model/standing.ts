@@ -3,6 +3,7 @@
 import { type Awaiting, awaitsChildren, endOf, isWaiting, type Pause } from './session-state.ts'
 import { elicitationOf, type Session, type Workspace } from './session.ts'
 import { formatDue } from './waits.ts'
+import { workspaceKey, workspaceOf } from './workspaces.ts'
 
 export type Need = 'approval' | 'paused' | 'running' | 'waiting' | 'done'
 
@@ -91,9 +92,9 @@ export function listedSessions(workspaces: readonly Workspace[], sessions: Itera
   const current = [...sessions]
     .filter(({ archived, child }) => !archived && !child)
     .sort(newestFirst)
-  const byWorkspace = Map.groupBy(current, (session) => session.workspace)
+  const byWorkspace = Map.groupBy(current, (session) => workspaceKey(workspaceOf(session)))
   return workspaces.map((workspace) => ({
     workspace,
-    sessions: byWorkspace.get(workspace.path) ?? [],
+    sessions: byWorkspace.get(workspaceKey(workspace)) ?? [],
   }))
 }

@@ -2,6 +2,7 @@
 
 import { useEffect, useEffectEvent, useRef } from 'react'
 import type { MergePreview } from '../../../shared/model/commits.ts'
+import { workspaceOf } from '../../../shared/model/workspaces.ts'
 import { oneLine } from '../../../shared/text.ts'
 import { useSession } from '../../stores/sessions.ts'
 import { Button } from '../../ui/button.tsx'
@@ -12,14 +13,14 @@ import styles from './checks.module.css'
 
 export function CheckBar({ sessionId }: { sessionId: string }) {
   const check = useCheck(sessionId)
-  const workspace = useSession(sessionId)?.workspace
+  const session = useSession(sessionId)
   const { commands, untrusted, standing } = check
-  if (!workspace || (!standing && !untrusted && commands.length === 0)) return null
+  if (!session || (!standing && !untrusted && commands.length === 0)) return null
   return (
     <section aria-label="Check" className={styles.bar}>
       <Verdict standing={standing} busy={check.isRunning && 'running'} />
       {untrusted ? (
-        <Button size="small" title={untrusted} onClick={() => reviewTrust(workspace)}>
+        <Button size="small" title={untrusted} onClick={() => reviewTrust(workspaceOf(session))}>
           Trust the check…
         </Button>
       ) : (

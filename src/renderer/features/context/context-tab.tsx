@@ -5,6 +5,7 @@ import { useFresh, useQuery } from '../../ipc/use-query.ts'
 import { useSession } from '../../stores/sessions.ts'
 import { Button } from '../../ui/button.tsx'
 import { fileName, formatTokens } from '../../ui/format.ts'
+import { useHost } from '../../ui/machine.ts'
 import { Badge, Callout } from '../../ui/status.tsx'
 import { reviewPersonal, reviewTrust } from './dialogs.tsx'
 import { FindingGroup, FindingRow } from './findings.tsx'
@@ -113,10 +114,16 @@ const NoSkills = () => (
 )
 
 function Personal() {
-  const { data } = useQuery('personalOffer', {}, { topics: ['trust'] })
+  const host = useHost()
+  const { data } = useQuery('personalOffer', {}, { topics: ['trust'], host })
   if (!data) return null
   const review = (
-    <Button size="small" variant="ghost" aria-label="Review your set-up" onClick={reviewPersonal}>
+    <Button
+      size="small"
+      variant="ghost"
+      aria-label="Review your set-up"
+      onClick={() => reviewPersonal(host)}
+    >
       Review…
     </Button>
   )
@@ -130,7 +137,8 @@ function Personal() {
 }
 
 function Trust({ workspace, cue }: { workspace: string; cue: string }) {
-  const { data, reload } = useQuery('reviewWorkspace', { workspace }, { topics: ['trust'] })
+  const host = useHost()
+  const { data, reload } = useQuery('reviewWorkspace', { workspace }, { topics: ['trust'], host })
   useFresh(reload, cue)
   if (!data?.items.length) return null
   const groups = {
@@ -143,7 +151,7 @@ function Trust({ workspace, cue }: { workspace: string; cue: string }) {
       size="small"
       variant="ghost"
       aria-label="Review trust"
-      onClick={() => reviewTrust(workspace)}
+      onClick={() => reviewTrust({ path: workspace, host })}
     >
       Review…
     </Button>

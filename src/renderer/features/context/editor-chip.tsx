@@ -8,6 +8,7 @@ import { useSettings } from '../../stores/settings.ts'
 import { Button } from '../../ui/button.tsx'
 import { classes } from '../../ui/classes.ts'
 import { fileName } from '../../ui/format.ts'
+import { useHost } from '../../ui/machine.ts'
 import { showError } from '../../ui/toast.tsx'
 import { Tooltip } from '../../ui/tooltip.tsx'
 import styles from './context.module.css'
@@ -21,7 +22,8 @@ export function EditorChip({ sessionId }: { sessionId: string }) {
 
 function Chip({ sessionId, workspace }: { sessionId: string; workspace: string }) {
   const sharing = useSessionList(({ sessions }) => sessions.get(sessionId)?.options.shareEditor)
-  const { data } = useQuery('editorStatus', { workspace }, { topics: ['editor'] })
+  const host = useHost()
+  const { data } = useQuery('editorStatus', { workspace }, { topics: ['editor'], host })
   if (data === undefined) return null
   const toggle = () =>
     api.updateSession({ sessionId, options: { shareEditor: !sharing } }).catch(showError)

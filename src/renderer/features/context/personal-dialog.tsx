@@ -5,13 +5,17 @@ import { useAction } from '../../ipc/use-action.ts'
 import { useQuery } from '../../ipc/use-query.ts'
 import { Button } from '../../ui/button.tsx'
 import { Dialog } from '../../ui/dialog.tsx'
+import { useHost } from '../../ui/machine.ts'
 import { Callout } from '../../ui/status.tsx'
 import { FindingGroup } from './findings.tsx'
 import styles from './context.module.css'
 
 export default function PersonalDialog({ onClose }: { onClose: () => void }) {
-  const { data, error } = useQuery('personalOffer', {})
-  const say = useAction((answer: PersonalAnswer) => api.answerPersonal({ answer }).then(onClose))
+  const host = useHost()
+  const { data, error } = useQuery('personalOffer', {}, { host })
+  const say = useAction((answer: PersonalAnswer) =>
+    api.at(host).answerPersonal({ answer }).then(onClose),
+  )
   const fault = error ?? say.error
   if (!data && !error) return null
 

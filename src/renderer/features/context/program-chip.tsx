@@ -5,6 +5,7 @@ import { useFresh, useQuery } from '../../ipc/use-query.ts'
 import { useSessionList } from '../../stores/sessions.ts'
 import { Button, IconButton } from '../../ui/button.tsx'
 import { fileName } from '../../ui/format.ts'
+import { useHost } from '../../ui/machine.ts'
 import { showError } from '../../ui/toast.tsx'
 import { pickProgram } from './dialogs.tsx'
 import styles from './context.module.css'
@@ -25,7 +26,8 @@ export function ProgramChip({ sessionId }: { sessionId: string }) {
 
 function Chip(props: { sessionId: string; workspace: string; program: string | null }) {
   const { sessionId, workspace, program } = props
-  const { data, reload } = useQuery('listPrograms', { workspace })
+  const host = useHost()
+  const { data, reload } = useQuery('listPrograms', { workspace }, { host })
   useFresh(reload)
   if (!program && !data?.length) return null
   const choose = (chosen: string | null) =>
@@ -37,7 +39,7 @@ function Chip(props: { sessionId: string; workspace: string; program: string | n
         variant={program ? 'secondary' : 'ghost'}
         icon={FileCode}
         className={styles.chip}
-        onClick={() => pickProgram(workspace, choose)}
+        onClick={() => pickProgram({ path: workspace, host }, choose)}
       >
         <span className={styles.name}>{program ? fileName(program) : 'Use a program…'}</span>
       </Button>

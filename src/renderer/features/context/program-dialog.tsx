@@ -3,6 +3,7 @@ import { useAction } from '../../ipc/use-action.ts'
 import { useFresh, useQuery } from '../../ipc/use-query.ts'
 import { Button } from '../../ui/button.tsx'
 import { Dialog } from '../../ui/dialog.tsx'
+import { useHost } from '../../ui/machine.ts'
 import { Callout, EmptyState } from '../../ui/status.tsx'
 import { Figure } from './parts.tsx'
 import styles from './context.module.css'
@@ -22,7 +23,12 @@ export default function ProgramDialog({
   onReview,
   onClose,
 }: ProgramDialogProps) {
-  const { data, error, reload } = useQuery('listPrograms', { workspace }, { topics: ['trust'] })
+  const host = useHost()
+  const { data, error, reload } = useQuery(
+    'listPrograms',
+    { workspace },
+    { topics: ['trust'], host },
+  )
   const pick = useAction((program: string) => onPick(program).then(onClose))
   useFresh(reload)
   const fault = error ?? pick.error

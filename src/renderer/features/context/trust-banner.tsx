@@ -4,6 +4,7 @@ import { api } from '../../ipc/api.ts'
 import { useFresh, useQuery } from '../../ipc/use-query.ts'
 import { useSessionList } from '../../stores/sessions.ts'
 import { Button, IconButton } from '../../ui/button.tsx'
+import { useHost } from '../../ui/machine.ts'
 import { Callout } from '../../ui/status.tsx'
 import { showError } from '../../ui/toast.tsx'
 import { reviewTrust } from './dialogs.tsx'
@@ -17,17 +18,22 @@ export function TrustBanner({ sessionId }: { sessionId: string }) {
 }
 
 function Banner({ workspace, cue }: { workspace: string; cue?: string }) {
-  const { data, reload } = useQuery('reviewWorkspace', { workspace }, { topics: ['trust'] })
+  const host = useHost()
+  const { data, reload } = useQuery('reviewWorkspace', { workspace }, { topics: ['trust'], host })
   useFresh(reload, cue)
   if (!data) return null
   // One question at a time.
   if (data.dismissed) return <PersonalBanner />
   const waiting = awaitingTrust(data)
   const changed = waiting.some((item) => item.status === 'changed')
-  const dismiss = () => api.dismissTrust({ workspace, seen: seenOf(waiting) }).catch(showError)
+  const dismiss = () =>
+    api
+      .at(host)
+      .dismissTrust({ workspace, seen: seenOf(waiting) })
+      .catch(showError)
   const actions = (
     <>
-      <Button size="small" onClick={() => reviewTrust(workspace)}>
+      <Button size="small" onClick={() => reviewTrust({ path: workspace, host })}>
         Review…
       </Button>
       <IconButton size="small" icon={X} label="Not now" onClick={dismiss} />

@@ -5,6 +5,7 @@ import { useQuery } from '../../ipc/use-query.ts'
 import { Button } from '../../ui/button.tsx'
 import { CodeBlock } from '../../ui/code-block.tsx'
 import { Dialog } from '../../ui/dialog.tsx'
+import { useHost } from '../../ui/machine.ts'
 import { Badge, Callout } from '../../ui/status.tsx'
 import { Group, Hint, Row } from './parts.tsx'
 import styles from './context.module.css'
@@ -17,12 +18,16 @@ export default function TrustDialog({
   workspace: string
   onClose: () => void
 }) {
-  const { data, error } = useQuery('reviewWorkspace', { workspace })
+  const host = useHost()
+  const { data, error } = useQuery('reviewWorkspace', { workspace }, { host })
   const waiting = data ? awaitingTrust(data) : []
   const trust = useAction(() =>
-    api.trustWorkspace({ workspace, seen: seenOf(waiting) }).then(onClose),
+    api
+      .at(host)
+      .trustWorkspace({ workspace, seen: seenOf(waiting) })
+      .then(onClose),
   )
-  const revoke = useAction(() => api.revokeTrust({ workspace }).then(onClose))
+  const revoke = useAction(() => api.at(host).revokeTrust({ workspace }).then(onClose))
   const fault = error ?? trust.error ?? revoke.error
   if (!data && !error) return null
 

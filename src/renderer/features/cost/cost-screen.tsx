@@ -6,18 +6,20 @@ import {
   type SpendingRow,
   totalOf,
 } from '../../../shared/model/spending.ts'
+import { workspaceKey, workspaceLabel } from '../../../shared/model/workspaces.ts'
 import { plural } from '../../../shared/text.ts'
-import { useQuery } from '../../ipc/use-query.ts'
 import { openSession } from '../../stores/navigation.ts'
 import { useSessionList } from '../../stores/sessions.ts'
 import { Select } from '../../ui/fields.tsx'
 import { formatTokens } from '../../ui/format.ts'
 import { Page, Section } from '../../ui/page.tsx'
 import { Callout, EmptyState, Spinner } from '../../ui/status.tsx'
+import { Unreached } from '../hosts/link-line.tsx'
 import { Breakdown } from './breakdown.tsx'
 import { Chart, colourOf, type Series } from './chart.tsx'
 import { FigureList, formatCacheRate, formatSpent, type Measure, MEASURES } from './figures.tsx'
 import { periodsOf, type Range, RANGES } from './periods.ts'
+import { useSpending } from './use-spending.ts'
 import styles from './cost.module.css'
 
 const SPLITS = [
@@ -38,15 +40,12 @@ export default function CostScreen() {
   const [chosen, setChosen] = useState<keyof typeof MEASURES>()
   const workspaces = useSessionList((list) => list.workspaces)
   const periods = periodsOf(range)
-  const { data, error } = useQuery(
-    'spendingSince',
-    { day: periods[0]?.firstDay ?? '' },
-    { topics: ['spending'] },
-  )
+  const { data, awaited, errors } = useSpending(periods[0]?.firstDay ?? '')
 
   const total = totalOf(data?.rows ?? [])
   const shown = chosen ?? (total.requests > 0 && total.costUsd === 0 ? 'tokens' : 'cost')
-  const nameOf = (key: string) => workspaces.find(({ path }) => path === key)?.name ?? key
+  const names = new Map(workspaces.map((each) => [workspaceKey(each), workspaceLabel(each)]))
+  const nameOf = (key: string) => names.get(key) ?? key
   const series = seriesOf(data?.rows ?? [], split, MEASURES[shown], nameOf)
 
   return (
@@ -55,9 +54,15 @@ export default function CostScreen() {
         <Select aria-label="Period" options={RANGES} value={range} onChange={setRange} />
         <Select aria-label="Split" options={SPLITS} value={split} onChange={setSplit} />
         <Select aria-label="Measure" options={SHOWN} value={shown} onChange={setChosen} />
+        {data && awaited.length > 0 && <output>Still asking {awaited.join(', ')}…</output>}
       </div>
-      {error && <Callout tone="danger">{error}</Callout>}
-      {!data && !error && <Spinner />}
+      <Unreached>These figures leave it out.</Unreached>
+      {errors.map((error) => (
+        <Callout key={error} tone="danger">
+          {error}
+        </Callout>
+      ))}
+      {!data && errors.length === 0 && <Spinner />}
       {data && total.requests === 0 && (
         <EmptyState icon={ChartColumn} title="Nothing used in this period">
           Tokens and cost appear here once an agent has replied.

@@ -3,6 +3,7 @@ import { useAction } from '../../ipc/use-action.ts'
 import { useFresh, useQuery } from '../../ipc/use-query.ts'
 import { useSettingsStore } from '../../stores/settings.ts'
 import { Field, Switch } from '../../ui/fields.tsx'
+import { useHost } from '../../ui/machine.ts'
 import styles from './first-run.module.css'
 
 const OFFER =
@@ -10,11 +11,12 @@ const OFFER =
 
 /** Recommends the mode `auto`, which stays off until the person turns it on. */
 export function AutoChoice() {
+  const host = useHost()
   const view = useSettingsStore((state) => state.view)
-  const { data: sandbox, reload } = useQuery('getSandbox', {})
+  const { data: sandbox, reload } = useQuery('getSandbox', {}, { host })
   useFresh(reload)
   const save = useAction((on: boolean) =>
-    api.saveSetting({ key: 'approve', value: on ? 'auto' : undefined }),
+    api.at(host).saveSetting({ key: 'approve', value: on ? 'auto' : undefined }),
   )
   const mode = view?.settings.approve
   const isOpen = !view?.problem && !view?.overridden.approve && (mode === 'ask' || mode === 'auto')

@@ -1,6 +1,7 @@
 import { ChevronRight, Cloud, KeyRound, type LucideIcon, Play, Server } from 'lucide-react'
 import { lazy, type ReactNode, Suspense, useState } from 'react'
 import { runCommand } from '../../stores/commands.ts'
+import { useHost } from '../../ui/machine.ts'
 import { KeyForm } from '../providers/key-form.tsx'
 import styles from './first-run.module.css'
 
@@ -10,6 +11,7 @@ type Kind = 'key' | 'hosted' | 'local'
 
 /** The ways to a model. */
 export function Ways() {
+  const host = useHost()
   const [open, setOpen] = useState<Kind | null>(null)
   const disclose = (way: Kind) => ({
     expanded: open === way,
@@ -35,7 +37,7 @@ export function Ways() {
         Ollama, LM Studio, llama.cpp, or any other address.
       </Way>
       {form('local')}
-      <DemoWay />
+      {host === undefined && <DemoWay />}
     </div>
   )
 }

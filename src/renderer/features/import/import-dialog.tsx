@@ -1,3 +1,4 @@
+import { useState } from 'react'
 import { AGENT_NAMES, describeImport, type FoundHistory } from '../../../shared/model/imports.ts'
 import { api } from '../../ipc/api.ts'
 import { useQuery } from '../../ipc/use-query.ts'
@@ -8,15 +9,30 @@ import { Button } from '../../ui/button.tsx'
 import { Dialog } from '../../ui/dialog.tsx'
 import { Input } from '../../ui/fields.tsx'
 import { fileName, formatBytes, formatTime } from '../../ui/format.ts'
+import { Machine, useHost } from '../../ui/machine.ts'
 import { Callout, Spinner } from '../../ui/status.tsx'
 import { showError } from '../../ui/toast.tsx'
+import { chooseFolder } from '../hosts/actions.tsx'
+import { MachinePicker } from '../hosts/machine-picker.tsx'
 import styles from './import.module.css'
 import { type Attempt, useImports } from './use-imports.ts'
 
 const MAX_SHOWN = 100
 
+/** A machine imports its own histories, whose folders are there too. */
 export default function ImportDialog({ onClose }: { onClose: () => void }) {
-  const { data: found, error } = useQuery('listHistories', {})
+  const [host, setHost] = useState<string>()
+  return (
+    <Machine key={host} value={host}>
+      <Histories onHost={setHost} onClose={onClose} />
+    </Machine>
+  )
+}
+
+function Histories(props: { onHost: (host: string | undefined) => void; onClose: () => void }) {
+  const { onHost, onClose } = props
+  const host = useHost()
+  const { data: found, error } = useQuery('listHistories', {}, { host })
   const { attempts, start } = useImports()
   const filter = useTyped({ field: 'import-filter' })
   const matching = (found ?? []).filter((history) => matches(history, filter.text))
@@ -51,9 +67,11 @@ export default function ImportDialog({ onClose }: { onClose: () => void }) {
       onClose={onClose}
       actions={
         <>
-          <Button className={styles.choose} onClick={() => chooseFiles().catch(showError)}>
-            Choose a file…
-          </Button>
+          {host === undefined && (
+            <Button className={styles.choose} onClick={() => chooseFiles().catch(showError)}>
+              Choose a file…
+            </Button>
+          )}
           <Button onClick={onClose}>Close</Button>
           {pending.length > 1 && (
             <Button variant="primary" onClick={importAll}>
@@ -63,6 +81,7 @@ export default function ImportDialog({ onClose }: { onClose: () => void }) {
         </>
       }
     >
+      <MachinePicker label="Sessions on" host={host} onChange={onHost} />
       {error && <Callout tone="danger">{error}</Callout>}
       {!found && !error && (
         <output className={styles.note}>
@@ -70,7 +89,10 @@ export default function ImportDialog({ onClose }: { onClose: () => void }) {
         </output>
       )}
       {found?.length === 0 && chosen.length === 0 && (
-        <Callout>None was found in the usual places. Choose a session’s .jsonl file.</Callout>
+        <Callout>
+          None was found in the usual places.
+          {host === undefined && ' Choose a session’s .jsonl file.'}
+        </Callout>
       )}
       {found && found.length > 0 && (
         <Input aria-label="Filter" placeholder="Filter by title, folder or agent" typed={filter} />
@@ -146,8 +168,8 @@ function RowAction({ file, history, attempt, start, open, title }: RowProps & { 
       {label}
     </Button>
   )
-  const chooseFolder = () =>
-    api.chooseFolder().then((folder) => folder && start(file, folder), showError)
+  const host = useHost()
+  const locate = () => chooseFolder(host).then((folder) => folder && start(file, folder), showError)
 
   switch (attempt?.stage) {
     case 'waiting':
@@ -163,7 +185,7 @@ function RowAction({ file, history, attempt, start, open, title }: RowProps & { 
       return button('Open', () => open(attempt.report.sessionId))
     case 'failed':
       return attempt.needsFolder
-        ? button('Choose folder…', chooseFolder)
+        ? button('Choose folder…', locate)
         : button('Try again', () => start(file))
     case undefined: {
       const { status, sessionId } = history ?? {}

@@ -2,6 +2,7 @@ import { useEffect, useRef, useState } from 'react'
 import { failureOf } from '../../../shared/errors.ts'
 import type { ImportReport } from '../../../shared/model/imports.ts'
 import { api, useNotification } from '../../ipc/api.ts'
+import { useHost } from '../../ui/machine.ts'
 
 export type Attempt =
   | { stage: 'waiting' }
@@ -11,6 +12,7 @@ export type Attempt =
 
 /** Imports files one after another. Once the dialog is closed, no further one starts. */
 export function useImports() {
+  const host = useHost()
   const [attempts, setAttempts] = useState<ReadonlyMap<string, Attempt>>(new Map())
   const queue = useRef(Promise.resolve())
   const isOpen = useRef(true)
@@ -23,7 +25,7 @@ export function useImports() {
   }, [])
 
   useNotification('engine', (event) => {
-    if (event.type !== 'import_progress') return
+    if (event.type !== 'import_progress' || event.host !== host) return
     const { file, percent } = event
     // The last of these may be drawn together with the report.
     setAttempts((all) =>
@@ -37,7 +39,7 @@ export function useImports() {
     if (!isOpen.current) return
     set(file, { stage: 'reading', percent: 0 })
     try {
-      set(file, { stage: 'done', report: await api.importHistory({ file, folder }) })
+      set(file, { stage: 'done', report: await api.at(host).importHistory({ file, folder }) })
     } catch (error) {
       const { code, message } = failureOf(error)
       set(file, { stage: 'failed', message, needsFolder: code === 'not_found' })

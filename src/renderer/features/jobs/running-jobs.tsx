@@ -11,6 +11,7 @@ import { api } from '../../ipc/api.ts'
 import { openInspector } from '../../stores/navigation.ts'
 import { Button } from '../../ui/button.tsx'
 import { ExternalLink } from '../../ui/external-link.tsx'
+import { Machine } from '../../ui/machine.ts'
 import { showError } from '../../ui/toast.tsx'
 import styles from './jobs.module.css'
 
@@ -41,11 +42,16 @@ const commandsOf = (jobs: readonly Job[]) =>
   jobs.map(({ command }) => oneLine(command, 80)).join('\n')
 
 export function Addresses({ of: jobs, most }: { of: readonly Job[]; most?: number }) {
-  return [...new Set(jobs.flatMap(({ addresses }) => addresses))].slice(0, most).map((address) => (
-    <ExternalLink key={address} href={address}>
-      {new URL(address).host}
-    </ExternalLink>
-  ))
+  const addresses = [...new Set(jobs.flatMap((job) => job.addresses))].slice(0, most)
+  return (
+    <Machine value={jobs[0]?.host}>
+      {addresses.map((address) => (
+        <ExternalLink key={address} href={address}>
+          {new URL(address).host}
+        </ExternalLink>
+      ))}
+    </Machine>
+  )
 }
 
 export function JobsInHeader({ sessionId }: { sessionId: string }) {

@@ -2,11 +2,13 @@ import { LayoutList } from 'lucide-react'
 import { Fragment, useState } from 'react'
 import { askIdOf, byRecency, type Session } from '../../../shared/model/session.ts'
 import { forWindow } from '../../../shared/setting-labels.ts'
-import { useSessionList } from '../../stores/sessions.ts'
+import { useSessionList, workspaceNameOf } from '../../stores/sessions.ts'
 import { Button } from '../../ui/button.tsx'
 import { formatCost } from '../../ui/format.ts'
+import { Machine } from '../../ui/machine.ts'
 import { Page, Section } from '../../ui/page.tsx'
 import { Badge, EmptyState, type Tone } from '../../ui/status.tsx'
+import { Unreached } from '../hosts/link-line.tsx'
 import { SessionRow } from '../sessions/session-row.tsx'
 import { activityOf, type Need, needOf } from '../../../shared/model/standing.ts'
 import { AskCard } from '../transcript/waiting/ask-card.tsx'
@@ -22,6 +24,7 @@ const GROUPS: { need: Need; title: string; tone: Tone }[] = [
 ]
 
 const PAGE_SIZE = 30
+const STALE = 'Its sessions show as they were last seen.'
 
 /** All sessions, by what they need from the person. */
 export default function Overview() {
@@ -32,14 +35,18 @@ export default function Overview() {
     .sort(byRecency)
   if (started.length === 0) {
     return (
-      <EmptyState icon={LayoutList} title="Nothing to show yet">
-        Once sessions are at work, this lists them by what they need from you.
-      </EmptyState>
+      <Page>
+        <Unreached>{STALE}</Unreached>
+        <EmptyState icon={LayoutList} title="Nothing to show yet">
+          Once sessions are at work, this lists them by what they need from you.
+        </EmptyState>
+      </Page>
     )
   }
   const byNeed = Map.groupBy(started, needOf)
   return (
     <Page>
+      <Unreached>{STALE}</Unreached>
       {GROUPS.map(({ need, ...group }) => (
         <Group key={need} {...group} sessions={byNeed.get(need) ?? []} />
       ))}
@@ -72,7 +79,7 @@ function Group({ title, tone, sessions }: { title: string; tone: Tone; sessions:
   if (sessions.length === 0) return null
   const detailOf = (session: Session) =>
     [
-      workspaces.find(({ path }) => path === session.workspace)?.name,
+      workspaceNameOf(session, workspaces),
       session.tally.costUsd > 0 && formatCost(session.tally.costUsd),
       needOf(session) === 'waiting' && activityOf(session),
       session.state.status === 'paused' ? forWindow(session.state.message) : activityOf(session),
@@ -85,7 +92,9 @@ function Group({ title, tone, sessions }: { title: string; tone: Tone; sessions:
         {sessions.slice(0, shown).map((session) => (
           <Fragment key={session.id}>
             <SessionRow session={session} detail={detailOf(session)} />
-            <Waiting session={session} />
+            <Machine value={session.host}>
+              <Waiting session={session} />
+            </Machine>
           </Fragment>
         ))}
       </div>

@@ -9,6 +9,7 @@ import { useQuery } from '../../ipc/use-query.ts'
 import type { Typed } from '../../stores/typed.ts'
 import { Button } from '../../ui/button.tsx'
 import { Field, Input } from '../../ui/fields.tsx'
+import { useHost } from '../../ui/machine.ts'
 import { Callout, Spinner } from '../../ui/status.tsx'
 import { showError } from '../../ui/toast.tsx'
 import { FaultText } from './fault-text.tsx'
@@ -41,10 +42,11 @@ interface CheckFormProps {
 }
 
 export function CheckForm({ check, action, isComplete, onCancel, children }: CheckFormProps) {
+  const host = useHost()
   const { run, busy, error, refusal } = check
   const message = error ?? refusal?.message
   function cancel(): void {
-    if (busy) api.cancelChecks().catch(showError)
+    if (busy) api.at(host).cancelChecks().catch(showError)
     onCancel?.()
   }
   return (
@@ -55,6 +57,12 @@ export function CheckForm({ check, action, isComplete, onCancel, children }: Che
         run(false)
       }}
     >
+      {host !== undefined && (
+        <Callout>
+          What you enter here, a key too, is sent to {host} over SSH and kept there. Requests are
+          made from {host}.
+        </Callout>
+      )}
       <div className={styles.fields}>{children}</div>
       {message && (
         <div role={refusal?.needs ? 'alert' : undefined}>
@@ -98,11 +106,12 @@ export function WorkspaceField({ typed, isAsked }: { typed: Typed; isAsked: bool
 }
 
 export function useKeyHint(): string | undefined {
-  const hasKeyring = useQuery('hasKeyring', {}).data
+  const host = useHost()
+  const hasKeyring = useQuery('hasKeyring', {}, { host }).data
   if (hasKeyring === undefined) return undefined
   return hasKeyring
-    ? 'It is encrypted with this system’s keyring.'
-    : 'This system has no keyring, so the key is kept without real encryption, in a file that only your account can read.'
+    ? `It is encrypted with ${host ?? 'this system'}’s keyring.`
+    : `${host ?? 'This system'} has no keyring, so the key is kept without real encryption, in a file that only your account can read.`
 }
 
 export const KEEPS_KEY = 'Leave it empty to keep the saved key'

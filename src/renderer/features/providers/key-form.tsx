@@ -1,18 +1,20 @@
 import { api } from '../../ipc/api.ts'
+import { useMachineTyped } from '../../stores/machine-typed.ts'
 import { useProviderAccess } from '../../stores/settings.ts'
-import { useTyped } from '../../stores/typed.ts'
 import { Field, Input } from '../../ui/fields.tsx'
+import { useHost } from '../../ui/machine.ts'
 import { Callout } from '../../ui/status.tsx'
 import { toast } from '../../ui/toast.tsx'
 import { CheckForm, KEEPS_KEY, useCheck, useKeyHint, WorkspaceField } from './check-form.tsx'
 
 /** The key of the default endpoint. */
 export function KeyForm({ onClose }: { onClose?: () => void }) {
+  const host = useHost()
   const access = useProviderAccess(null)
   const hint = useKeyHint()
-  const key = useTyped({ field: 'anthropic:key', secret: true })
+  const key = useMachineTyped({ field: 'anthropic:key', secret: true })
   // Secret only because a key is easily pasted into the wrong one of two fields.
-  const workspace = useTyped(
+  const workspace = useMachineTyped(
     { field: 'anthropic:workspace', secret: true },
     access?.workspace ?? '',
   )
@@ -22,7 +24,9 @@ export function KeyForm({ onClose }: { onClose?: () => void }) {
     onClose?.()
   }
   const check = useCheck(async (unchecked) => {
-    const verdict = await api.saveKey({ key: key.text, workspace: workspace.text, unchecked })
+    const verdict = await api
+      .at(host)
+      .saveKey({ key: key.text, workspace: workspace.text, unchecked })
     if (verdict?.passed === false) return verdict
     finish()
     toast(
@@ -34,14 +38,20 @@ export function KeyForm({ onClose }: { onClose?: () => void }) {
   if (access?.keyVariable === 'ANTHROPIC_API_KEY') {
     return (
       <Callout>
-        The key in ANTHROPIC_API_KEY is in use, with the workspace in ANTHROPIC_WORKSPACE_ID if that
-        is set. Change them and start Reprise again, or start it without them to enter a key here.
+        The key in ANTHROPIC_API_KEY is in use{host !== undefined && ` on ${host}`}, with the
+        workspace in ANTHROPIC_WORKSPACE_ID if that is set. Change them and start Reprise again, or
+        start it without them to enter a key here.
       </Callout>
     )
   }
   const isSaved = access?.hasSavedKey
   return (
-    <CheckForm check={check} action="Check and save" isComplete onCancel={onClose && finish}>
+    <CheckForm
+      check={check}
+      action={host === undefined ? 'Check and save' : `Send to ${host}`}
+      isComplete
+      onCancel={onClose && finish}
+    >
       <Field label="API key" hint={hint}>
         {(field) => (
           <Input

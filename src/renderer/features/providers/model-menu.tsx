@@ -2,6 +2,7 @@ import type { SessionOptions } from '../../../shared/model/session.ts'
 import { useQuery } from '../../ipc/use-query.ts'
 import { useIsRemoved, useSettingsStore } from '../../stores/settings.ts'
 import { Button } from '../../ui/button.tsx'
+import { useHost } from '../../ui/machine.ts'
 import { Menu, MenuItem, MenuSeparator } from '../../ui/menu.tsx'
 import { openProvider } from './actions.tsx'
 import { providerLabel } from './labels.ts'
@@ -19,6 +20,7 @@ interface Offer {
 /** The models of a session's provider, then the one that each other provider starts with. */
 export function ModelMenu(props: Offer & { label: string; size?: 'small' }) {
   const { provider, onPick, label, size } = props
+  const host = useHost()
   const isRemoved = useIsRemoved(provider)
   const all = useSettingsStore(({ access }) => access?.providers) ?? []
   const others = all.flatMap(({ name, model, ready }) =>
@@ -33,13 +35,14 @@ export function ModelMenu(props: Offer & { label: string; size?: 'small' }) {
           {other.model} · {providerLabel(other.provider)}
         </MenuItem>
       ))}
-      <MenuItem onSelect={() => openProvider()}>Add a provider…</MenuItem>
+      <MenuItem onSelect={() => openProvider(host)}>Add a provider…</MenuItem>
     </Menu>
   )
 }
 
 function Listed({ provider, onPick }: Offer) {
-  const { data, error } = useQuery('listModels', { provider })
+  const host = useHost()
+  const { data, error } = useQuery('listModels', { provider }, { host })
   if (!data?.length) {
     return (
       <MenuItem disabled onSelect={() => {}}>

@@ -1,6 +1,6 @@
 import { useId } from 'react'
 import { ANTHROPIC, PRESETS } from '../../../shared/model/providers.ts'
-import { useTyped } from '../../stores/typed.ts'
+import { useMachineTyped } from '../../stores/machine-typed.ts'
 import { KeyForm } from './key-form.tsx'
 import { ProviderForm } from './provider-form.tsx'
 import styles from './providers.module.css'
@@ -27,7 +27,7 @@ export default function NewProvider({ among, name, onClose }: Props) {
   const group = useId()
   const choices = CHOICES[among]
   const first = choices.find(({ id }) => id === name) ?? (among === 'hosted' ? choices[0] : OTHER)
-  const chosen = useTyped({ field: `preset:${among}:${name ?? ''}` }, first?.id)
+  const chosen = useMachineTyped({ field: `preset:${among}:${name ?? ''}` }, first?.id)
   const close =
     onClose &&
     (() => {

@@ -11,9 +11,11 @@ import {
   WORKSPACE_HEADER,
 } from '../../../shared/model/providers.ts'
 import { api } from '../../ipc/api.ts'
+import { useMachineTyped } from '../../stores/machine-typed.ts'
 import { useProviderAccess, useSettings, useSettingsStore } from '../../stores/settings.ts'
-import { type Typed, useTyped } from '../../stores/typed.ts'
+import { type Typed } from '../../stores/typed.ts'
 import { Field, Input, Select, TextArea } from '../../ui/fields.tsx'
+import { useHost } from '../../ui/machine.ts'
 import { showError, toast } from '../../ui/toast.tsx'
 import {
   CheckForm,
@@ -42,8 +44,8 @@ interface Props {
 
 /** An address is stored as it is typed, unless it may hold a password or a key. */
 function useAddress(field: string, initial?: string): Typed {
-  const stored = useTyped({ field }, initial)
-  const unstored = useTyped({ field, secret: true }, initial)
+  const stored = useMachineTyped({ field }, initial)
+  const unstored = useMachineTyped({ field, secret: true }, initial)
   return { ...stored, set: (text) => (/[@?]/.test(text) ? unstored : stored).set(text) }
 }
 
@@ -58,14 +60,23 @@ function useFields({ name, preset }: Props) {
   const isMoved = start !== undefined && !isSameServer(start.baseUrl, address.text)
   const fields = {
     address,
-    name: useTyped({ field: `${about}:name` }, name ?? (preset && freeName(preset.id, providers))),
-    api: useTyped({ field: `${about}:api` }, saved ? (saved.api ?? 'anthropic') : preset?.api),
-    model: useTyped({ field: `${about}:model` }, access?.model ?? ''),
-    window: useTyped({ field: `${about}:window` }, String(saved?.contextWindow ?? '')),
-    key: useTyped({ field: `${about}:key`, secret: true }),
-    workspace: useTyped({ field: `${about}:workspace`, secret: true }),
-    variable: useTyped({ field: `${about}:env`, secret: true }, isMoved ? '' : start?.apiKeyEnv),
-    headers: useTyped({ field: `${about}:headers`, secret: true }, linesOf(saved?.headers)),
+    name: useMachineTyped(
+      { field: `${about}:name` },
+      name ?? (preset && freeName(preset.id, providers)),
+    ),
+    api: useMachineTyped(
+      { field: `${about}:api` },
+      saved ? (saved.api ?? 'anthropic') : preset?.api,
+    ),
+    model: useMachineTyped({ field: `${about}:model` }, access?.model ?? ''),
+    window: useMachineTyped({ field: `${about}:window` }, String(saved?.contextWindow ?? '')),
+    key: useMachineTyped({ field: `${about}:key`, secret: true }),
+    workspace: useMachineTyped({ field: `${about}:workspace`, secret: true }),
+    variable: useMachineTyped(
+      { field: `${about}:env`, secret: true },
+      isMoved ? '' : start?.apiKeyEnv,
+    ),
+    headers: useMachineTyped({ field: `${about}:headers`, secret: true }, linesOf(saved?.headers)),
   }
   return { fields, isNew: !saved, isMoved, access }
 }
@@ -80,7 +91,9 @@ function tokensIn(text: string): number | undefined {
 export function ProviderForm(props: Props) {
   const { preset, onClose } = props
   const { fields, isNew, isMoved, access } = useFields(props)
+  const host = useHost()
   const keyHint = useKeyHint()
+  const hadAccess = useSettingsStore(({ access: all }) => all?.ready)
   const chosenApi = APIS.find((each) => each === fields.api.text)
   const [showsMore] = useState(fields.headers.text !== '' || (isNew && props.name !== undefined))
 
@@ -91,8 +104,7 @@ export function ProviderForm(props: Props) {
 
   const check = useCheck(async (unchecked) => {
     const workspace = fields.workspace.text.trim()
-    const hadAccess = useSettingsStore.getState().access?.ready
-    const saved = await api.saveProvider({
+    const saved = await api.at(host).saveProvider({
       isNew,
       unchecked,
       name: fields.name.text,
@@ -111,7 +123,7 @@ export function ProviderForm(props: Props) {
     finish()
     const { name: provider, model } = saved
     const outcome = unchecked ? 'Saved, but not checked.' : 'Connected.'
-    const run = () => void api.chooseProvider({ provider }).catch(showError)
+    const run = () => void api.at(host).chooseProvider({ provider }).catch(showError)
     if (isNew && !hadAccess) toast(`${outcome} Sessions now start with ${model}.`)
     else {
       const action = isNew ? { label: 'Make it the default', run } : undefined

@@ -11,6 +11,7 @@ import { useSettingsStore } from '../../stores/settings.ts'
 import { Button, IconButton } from '../../ui/button.tsx'
 import { confirm } from '../../ui/confirm.tsx'
 import { formatTokens } from '../../ui/format.ts'
+import { useHost } from '../../ui/machine.ts'
 import { Menu, MenuItem } from '../../ui/menu.tsx'
 import { Card, Section } from '../../ui/page.tsx'
 import { Badge, Callout, Spinner } from '../../ui/status.tsx'
@@ -21,11 +22,13 @@ import { API_LABELS, providerLabel } from './labels.ts'
 import styles from './providers.module.css'
 
 export function ProviderList() {
-  const { view, access } = useSettingsStore()
+  const host = useHost()
+  const view = useSettingsStore((known) => known.view)
+  const access = useSettingsStore((known) => known.access)
   if (!view || !access) return null
   const { providers, provider: chosen = null } = view.settings
   const add = (
-    <Button icon={Plus} disabled={view.problem !== null} onClick={() => openProvider()}>
+    <Button icon={Plus} disabled={view.problem !== null} onClick={() => openProvider(host)}>
       Add a provider
     </Button>
   )
@@ -66,22 +69,23 @@ function factsOf({ access, saved }: RowProps): string {
   return facts.filter(Boolean).join(' · ')
 }
 
-async function remove(provider: string): Promise<void> {
-  const sessions = [...useSessionList.getState().sessions.values()]
+async function remove(provider: string, host: string | undefined): Promise<void> {
+  const sessions = [...useSessionList.getState().sessions.values()].filter((it) => it.host === host)
   const users = sessions.filter(({ options, child }) => options.provider === provider && !child)
   const stranded = users.length > 0 && `${plural(users.length, 'session')} will need another model.`
   const message = `Its address, headers and saved key are forgotten. ${stranded || ''}`
   const question = { title: `Remove ${provider}?`, message, action: 'Remove', danger: true }
-  if (await confirm(question)) await api.removeProvider({ provider })
+  if (await confirm(question)) await api.at(host).removeProvider({ provider })
 }
 
 function Row(props: RowProps) {
   const { name: provider, ready, hasSavedKey } = props.access
+  const host = useHost()
   const label = providerLabel(provider)
   const [verdict, setVerdict] = useState<Verdict>()
   const test = useAction(async () => {
     setVerdict(undefined)
-    setVerdict(await api.testProvider({ provider }))
+    setVerdict(await api.at(host).testProvider({ provider }))
   })
   const fault = test.error ?? (verdict?.passed === false && verdict.message)
   return (
@@ -101,26 +105,26 @@ function Row(props: RowProps) {
           Test
         </Button>
       )}
-      <Button size="small" onClick={() => openProvider(provider)}>
+      <Button size="small" onClick={() => openProvider(host, provider)}>
         {ready ? 'Edit' : 'Add a key'}
       </Button>
       <Menu trigger={<IconButton size="small" icon={Ellipsis} label={`More for ${label}`} />}>
         <MenuItem
           icon={Star}
           disabled={props.isDefault}
-          onSelect={() => api.chooseProvider({ provider }).catch(showError)}
+          onSelect={() => api.at(host).chooseProvider({ provider }).catch(showError)}
         >
           Make it the default
         </MenuItem>
         <MenuItem
           icon={KeyRound}
           disabled={!hasSavedKey}
-          onSelect={() => api.forgetKey({ provider }).catch(showError)}
+          onSelect={() => api.at(host).forgetKey({ provider }).catch(showError)}
         >
           Forget the key
         </MenuItem>
         {provider !== null && (
-          <MenuItem icon={Trash2} danger onSelect={() => remove(provider).catch(showError)}>
+          <MenuItem icon={Trash2} danger onSelect={() => remove(provider, host).catch(showError)}>
             Remove…
           </MenuItem>
         )}

@@ -1,18 +1,25 @@
 import { type ReactNode, useEffect, useMemo } from 'react'
 import { coalesce } from '../../../shared/coalesce.ts'
-import { MAX_PATHS_ASKED } from '../../../shared/model/context.ts'
+import { type FilePlace, MAX_PATHS_ASKED } from '../../../shared/model/context.ts'
 import { api } from '../../ipc/api.ts'
+import { useSessionList } from '../../stores/sessions.ts'
 import { type FileLinks, FileLinksContext } from '../../ui/file-links.tsx'
+import { useHost } from '../../ui/machine.ts'
 import { showError } from '../../ui/toast.tsx'
+import { copyPath } from '../hosts/actions.tsx'
 
-/** Inside it, the paths of a session's files open in the editor. */
+/** Inside it, the paths of a session's files open in the editor. A host's are copied. */
 export function SessionLinks({ sessionId, children }: { sessionId: string; children: ReactNode }) {
-  const links = useMemo(() => createLinks(sessionId), [sessionId])
+  const host = useHost()
+  const links = useMemo(() => createLinks(sessionId, host), [sessionId, host])
   useEffect(() => links.follow(), [links])
   return <FileLinksContext value={links}>{children}</FileLinksContext>
 }
 
-function createLinks(sessionId: string): FileLinks & { follow(): () => void } {
+function createLinks(
+  sessionId: string,
+  host: string | undefined,
+): FileLinks & { follow(): () => void } {
   const watchers = new Map<() => void, readonly string[]>()
   const existing = new Set<string>()
   /** Since files last changed. */
@@ -41,9 +48,18 @@ function createLinks(sessionId: string): FileLinks & { follow(): () => void } {
     void lookUp()
   }
 
+  function open(place: FilePlace): Promise<void> {
+    if (host === undefined) return api.openInEditor({ sessionId, ...place })
+    const { path, line } = place
+    const folder = useSessionList.getState().sessions.get(sessionId)?.folder
+    const whole = /^[/~]/.test(path) ? path : `${folder}/${path}`
+    return copyPath(host, line ? `${whole}:${line}` : whole)
+  }
+
   return {
     exists: (path) => existing.has(path),
-    open: (place) => void api.openInEditor({ sessionId, ...place }).catch(showError),
+    label: host === undefined ? 'Open in your editor' : `Copy its path on ${host}`,
+    open: (place) => void open(place).catch(showError),
     watch(paths, onChange) {
       watchers.set(onChange, paths)
       if (paths.some((path) => !asked.has(path))) void lookUp()

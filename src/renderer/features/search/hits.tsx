@@ -24,7 +24,7 @@ export function Hits({ hits, onKeyDown }: Props) {
 }
 
 function SessionHits({ hits, onKeyDown }: Props) {
-  const workspace = useWorkspaceName(hits[0]?.workspace ?? '')
+  const workspace = useWorkspaceName(hits[0])
   return (
     <section className={styles.session}>
       <div className={styles.heading}>

@@ -1,7 +1,9 @@
 import { Search } from 'lucide-react'
 import { type KeyboardEvent, useEffect, useRef } from 'react'
 import { MAX_SEARCH_CHARS } from '../../../shared/model/search.ts'
+import { workspaceKey, workspaceLabel } from '../../../shared/model/workspaces.ts'
 import { plural } from '../../../shared/text.ts'
+import { useReachedMachines } from '../../stores/hosts.ts'
 import { useSessionList } from '../../stores/sessions.ts'
 import { useTyped } from '../../stores/typed.ts'
 import { Button } from '../../ui/button.tsx'
@@ -9,30 +11,34 @@ import { Input, Select } from '../../ui/fields.tsx'
 import { isKey } from '../../ui/keys.ts'
 import { Page } from '../../ui/page.tsx'
 import { Callout, EmptyState } from '../../ui/status.tsx'
+import { Unreached } from '../hosts/link-line.tsx'
 import { Hits } from './hits.tsx'
-import { search, showMore, useSearch } from './search-store.ts'
+import { resultsOf, search, showMore, useSearch } from './search-store.ts'
 import styles from './search.module.css'
 
+const workspaceWith = (key: string) =>
+  useSessionList.getState().workspaces.find((each) => workspaceKey(each) === key) ?? null
+
 export default function SearchScreen() {
-  const { workspace } = useSearch()
+  const workspace = useSearch(({ query }) => query.workspace)
+  const machines = useReachedMachines()
   const typed = useTyped({ field: 'search' })
   const workspaces = useSessionList((list) => list.workspaces)
   const screen = useRef<HTMLElement>(null)
   const options = [
     { value: '', label: 'All workspaces' },
-    ...workspaces.map(({ path, name }) => ({ value: path, label: name })),
+    ...workspaces.map((each) => ({ value: workspaceKey(each), label: workspaceLabel(each) })),
   ]
 
   useEffect(() => {
     screen.current?.querySelector('input')?.focus()
     screen.current?.querySelector('input')?.select()
     // The last search is still there to come back to, but sessions have moved on.
-    const chosen = useSearch.getState().workspace
-    const exists = useSessionList.getState().workspaces.some(({ path }) => path === chosen)
-    search({ workspace: exists ? chosen : '' })
+    const chosen = useSearch.getState().query.workspace
+    search({ workspace: chosen && workspaceWith(workspaceKey(chosen)) })
   }, [])
 
-  useEffect(() => search({ text: typed.text }), [typed.text])
+  useEffect(() => search({ text: typed.text, machines }), [typed.text, machines])
 
   function moveFocus(event: KeyboardEvent<HTMLElement>): void {
     const stops = [...(screen.current?.querySelectorAll<HTMLElement>('input, li > button') ?? [])]
@@ -59,10 +65,11 @@ export default function SearchScreen() {
           <Select
             aria-label="Workspace"
             options={options}
-            value={workspace}
-            onChange={(path) => search({ workspace: path })}
+            value={workspace ? workspaceKey(workspace) : ''}
+            onChange={(key) => search({ workspace: workspaceWith(key) })}
           />
         </div>
+        <Unreached>Its sessions are not searched.</Unreached>
         <Results onKeyDown={moveFocus} />
       </search>
     </Page>
@@ -70,8 +77,8 @@ export default function SearchScreen() {
 }
 
 function Results({ onKeyDown }: { onKeyDown: (event: KeyboardEvent<HTMLElement>) => void }) {
-  const { text, workspace, page, error } = useSearch()
-  if (error) return <Callout tone="danger">{error}</Callout>
+  const state = useSearch()
+  const { text, workspace } = state.query
   if (text.trim() === '') {
     return (
       <EmptyState icon={Search} title="Search every session">
@@ -79,20 +86,27 @@ function Results({ onKeyDown }: { onKeyDown: (event: KeyboardEvent<HTMLElement>)
       </EmptyState>
     )
   }
-  if (!page) return <output className={styles.count}>Searching…</output>
-  const { hits, next } = page
+  const { hits, hasMore, hasAnswer, awaited, errors } = resultsOf(state)
+  if (!hasAnswer) return <output className={styles.count}>Searching…</output>
+  const isEmpty = hits.length + awaited.length + errors.length === 0
   return (
     <>
-      <output className={hits.length > 0 ? styles.count : 'visually-hidden'}>
-        {next === null ? plural(hits.length, 'result') : `The newest ${hits.length} results`}
+      {errors.map((error) => (
+        <Callout key={error} tone="danger">
+          {error}
+        </Callout>
+      ))}
+      <output className={isEmpty ? 'visually-hidden' : styles.count}>
+        {hasMore ? `The newest ${hits.length} results` : plural(hits.length, 'result')}
+        {awaited.length > 0 && `, and still searching ${awaited.join(', ')}…`}
       </output>
       <Hits hits={hits} onKeyDown={onKeyDown} />
-      {hits.length === 0 && (
+      {isEmpty && (
         <EmptyState icon={Search} title="Nothing found">
           All the words must be in one message. Try fewer{workspace && ', or all workspaces'}.
         </EmptyState>
       )}
-      {next !== null && (
+      {hasMore && (
         <Button className={styles.more} onClick={showMore}>
           Show older results
         </Button>

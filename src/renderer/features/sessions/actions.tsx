@@ -1,35 +1,43 @@
 /** What the sidebar, the header, the menus and the palette can do with sessions and workspaces. */
 
 import { byRecency, DEMO, type Session } from '../../../shared/model/session.ts'
+import { type WorkspaceId, workspaceKey, workspaceOf } from '../../../shared/model/workspaces.ts'
 import { api } from '../../ipc/api.ts'
 import { showNewSession, useNavigation } from '../../stores/navigation.ts'
 import { useSessionList } from '../../stores/sessions.ts'
 import { showOverlay } from '../../ui/overlays.tsx'
 import { toast } from '../../ui/toast.tsx'
+import { askForHost, chooseFolder } from '../hosts/actions.tsx'
 import { RenameDialog } from './rename-dialog.tsx'
 
 /** The open session's workspace, or else the one last worked in. A copy for the demo is neither. */
-export function currentWorkspace(): string | undefined {
+export function currentWorkspace(): WorkspaceId | undefined {
   const { sessions, workspaces } = useSessionList.getState()
   const { sessionId } = useNavigation.getState()
   const real = [...sessions.values()].filter((session) => session.options.provider !== DEMO)
   const latest = real.find(({ id }) => id === sessionId) ?? real.sort(byRecency)[0]
-  const used = new Set([...sessions.values()].map((session) => session.workspace))
-  return latest?.workspace ?? workspaces.find(({ path }) => !used.has(path))?.path
+  if (latest) return workspaceOf(latest)
+  const used = new Set([...sessions.values()].map(workspaceOf).map(workspaceKey))
+  return workspaces.find((workspace) => !used.has(workspaceKey(workspace)))
 }
 
-export const startSession = (workspace: string) =>
-  showNewSession(api.createSession({ folder: workspace }))
+export const startSession = ({ path, host }: WorkspaceId) =>
+  showNewSession(api.at(host).createSession({ folder: path }))
 
 export function newSession(): Promise<void> {
   const workspace = currentWorkspace()
   return workspace ? startSession(workspace) : addFolder()
 }
 
-export async function addFolder(): Promise<void> {
-  const folder = await api.chooseFolder()
-  const workspace = folder && (await api.addWorkspace({ folder }))
-  if (workspace) await startSession(workspace.path)
+export async function addFolder(host?: string): Promise<void> {
+  const folder = await chooseFolder(host)
+  const workspace = folder && (await api.at(host).addWorkspace({ folder }))
+  if (workspace) await startSession({ path: workspace.path, host })
+}
+
+export async function addHostAndFolder(): Promise<void> {
+  const host = await askForHost()
+  if (host !== null) await addFolder(host)
 }
 
 export const runDemo = () => showNewSession(startDemo())

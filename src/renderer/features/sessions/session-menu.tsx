@@ -14,6 +14,7 @@ import { api } from '../../ipc/api.ts'
 import { IconButton } from '../../ui/button.tsx'
 import { Menu, MenuItem, MenuSeparator } from '../../ui/menu.tsx'
 import { showError } from '../../ui/toast.tsx'
+import { revealFolder } from '../hosts/actions.tsx'
 import { askToDeleteSession } from '../worktrees/actions.tsx'
 import { exportSession, renameSession, toggleArchived } from './actions.tsx'
 
@@ -37,11 +38,8 @@ export function SessionMenu({ session, label, size, ...state }: SessionMenuProps
       >
         Open in its own window
       </MenuItem>
-      <MenuItem
-        icon={FolderOpen}
-        onSelect={() => api.revealFolder({ sessionId: session.id }).catch(showError)}
-      >
-        Show its folder
+      <MenuItem icon={FolderOpen} onSelect={() => revealFolder(session).catch(showError)}>
+        {session.host === undefined ? 'Show its folder' : 'Copy its folder’s path'}
       </MenuItem>
       <MenuSeparator />
       <MenuItem

@@ -5,10 +5,12 @@ import { messageOf } from '../../../shared/errors.ts'
 import type { Settings } from '../../../shared/model/settings.ts'
 import { api } from '../../ipc/api.ts'
 import { useAction } from '../../ipc/use-action.ts'
+import { useMachineTyped } from '../../stores/machine-typed.ts'
 import { loadSettings, useSettingsStore } from '../../stores/settings.ts'
-import { type FieldName, useTyped } from '../../stores/typed.ts'
+import { type FieldName } from '../../stores/typed.ts'
 import { Field, Input, Select, Switch } from '../../ui/fields.tsx'
 import { isKey } from '../../ui/keys.ts'
+import { useHost } from '../../ui/machine.ts'
 import { showError } from '../../ui/toast.tsx'
 
 type KeyFor<Value> = {
@@ -22,9 +24,10 @@ interface Row<Value> {
 }
 
 function useSetting<Key extends keyof Settings>(name: Key, label: string, hint?: string) {
+  const host = useHost()
   const view = useSettingsStore((state) => state.view)
   const variable = view?.overridden[name]
-  const save = useAction((value: unknown) => api.saveSetting({ key: name, value }))
+  const save = useAction((value: unknown) => api.at(host).saveSetting({ key: name, value }))
   return {
     value: view?.settings[name],
     save: save.run,
@@ -90,8 +93,9 @@ export const NumberSetting = (props: TypedRow<number>) => (
 /** It is saved however it is left. What was refused, or cut off by a crash, stays to be mended. */
 function TypedSetting(props: TypedRow<string | number> & { parse: (text: string) => unknown }) {
   const { name, label, hint, parse, secret, ...input } = props
+  const host = useHost()
   const { value, disabled, field } = useSetting(name, label, hint)
-  const typed = useTyped({ field: `setting:${name}`, secret }, String(value ?? ''))
+  const typed = useMachineTyped({ field: `setting:${name}`, secret }, String(value ?? ''))
   /** Whether the text was there before this field was, and so has not been tried. */
   const [leftOver] = useState(typed.edited ? typed.text : null)
   const [refusal, setRefusal] = useState<{ of: string; message: string }>()
@@ -108,8 +112,10 @@ function TypedSetting(props: TypedRow<string | number> & { parse: (text: string)
     if (text === null) return
     untried.current = null
     try {
-      await api.saveSetting({ key: name, value: text.trim() ? parse(text.trim()) : undefined })
-      await loadSettings()
+      await api
+        .at(host)
+        .saveSetting({ key: name, value: text.trim() ? parse(text.trim()) : undefined })
+      await loadSettings(host)
       if (untried.current === null) typed.clear()
     } catch (error) {
       setRefusal({ of: text, message: messageOf(error) })

@@ -3,6 +3,7 @@ import { EFFORTS } from '../../../shared/model/models.ts'
 import { api } from '../../ipc/api.ts'
 import { useQuery } from '../../ipc/use-query.ts'
 import { useSettings } from '../../stores/settings.ts'
+import { useHost } from '../../ui/machine.ts'
 import { Card, Section } from '../../ui/page.tsx'
 import { ProviderList } from '../providers/provider-list.tsx'
 import { ChoiceSetting, NumberSetting, SwitchSetting, TextSetting } from './controls.tsx'
@@ -19,9 +20,11 @@ export default function ModelSettings() {
 }
 
 function Defaults() {
+  const host = useHost()
   const settings = useSettings()
   const list = useId()
-  const models = useQuery('listModels', { provider: settings?.provider ?? null }).data ?? []
+  const models =
+    useQuery('listModels', { provider: settings?.provider ?? null }, { host }).data ?? []
   const providers = Object.keys(settings?.providers ?? {}).map(named)
   return (
     <Section title="Defaults" description="What a session starts with.">
@@ -30,7 +33,7 @@ function Defaults() {
           name="provider"
           label="Provider"
           options={[{ value: '', label: 'Anthropic' }, ...providers]}
-          save={(name) => api.chooseProvider({ provider: name || null })}
+          save={(name) => api.at(host).chooseProvider({ provider: name || null })}
         />
         <TextSetting name="model" label="Model" list={list} />
         <ChoiceSetting

@@ -5,6 +5,7 @@ import { useQuery } from '../../ipc/use-query.ts'
 import { Button } from '../../ui/button.tsx'
 import { confirm } from '../../ui/confirm.tsx'
 import { fileName, formatBytes } from '../../ui/format.ts'
+import { useHost } from '../../ui/machine.ts'
 import { Card, Section } from '../../ui/page.tsx'
 import { Callout } from '../../ui/status.tsx'
 import { showError, toast } from '../../ui/toast.tsx'
@@ -12,11 +13,12 @@ import { askToRemoveKeptWorktree } from '../worktrees/actions.tsx'
 import styles from './storage-settings.module.css'
 
 export default function StorageSettings() {
-  const { data: use, error, reload } = useQuery('diskUse', {})
+  const host = useHost()
+  const { data: use, error, reload } = useQuery('diskUse', {}, { host })
   const freeing = useAction(
     async (what: Freeable, question?: { title: string; message: string }) => {
       if (question && !(await confirm({ ...question, action: 'Delete', danger: true }))) return
-      await api.freeDisk({ what }).finally(reload)
+      await api.at(host).freeDisk({ what }).finally(reload)
       toast(question ? 'Deleted.' : 'Packed the checkpoints, and freed what no session uses.')
     },
   )
@@ -97,7 +99,7 @@ export default function StorageSettings() {
                 <Button
                   size="small"
                   aria-description={path}
-                  onClick={() => askToRemoveKeptWorktree(path).then(reload, showError)}
+                  onClick={() => askToRemoveKeptWorktree(path, host).then(reload, showError)}
                 >
                   Remove…
                 </Button>

@@ -1,6 +1,7 @@
 import { descendsFrom, headOf } from '../../../shared/model/children.ts'
 import type { Session, Workspace } from '../../../shared/model/session.ts'
 import { listedSessions, newestFirst } from '../../../shared/model/standing.ts'
+import { workspaceKey } from '../../../shared/model/workspaces.ts'
 
 export type Row = { key: string } & (
   | { type: 'workspace'; workspace: Workspace; count: number; place: string }
@@ -32,13 +33,15 @@ interface View {
 }
 
 /** As few of the folders above a workspace as tell it from its namesakes. Empty if it has none. */
-function placeOf({ name, path }: Workspace, all: readonly Workspace[]): string {
+function placeOf({ name, path, host }: Workspace, all: readonly Workspace[]): string {
   const above = (folder: string, depth: number) =>
     folder
       .split(/[\\/]/)
       .slice(-depth - 1, -1)
       .join('/')
-  const namesakes = all.filter((other) => other.name === name && other.path !== path)
+  const namesakes = all.filter(
+    (other) => other.host === host && other.name === name && other.path !== path,
+  )
   if (namesakes.length === 0) return ''
   let depth = 1
   const isShared = () => namesakes.some((other) => above(other.path, depth) === above(path, depth))
@@ -57,12 +60,12 @@ export function sidebarRows(
     ({ workspace, sessions: own }): Row[] => [
       {
         type: 'workspace',
-        key: workspace.path,
+        key: workspaceKey(workspace),
         workspace,
         count: own.length,
         place: placeOf(workspace, workspaces),
       },
-      ...(collapsed.includes(workspace.path) ? [] : own.flatMap(rowsOf)),
+      ...(collapsed.includes(workspaceKey(workspace)) ? [] : own.flatMap(rowsOf)),
     ],
   )
   const archived = sessions.filter((session) => session.archived && !session.child)

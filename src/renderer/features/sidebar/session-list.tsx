@@ -10,11 +10,13 @@ import {
 } from 'react'
 import { VList, type VListHandle } from 'virtua'
 import type { Workspace } from '../../../shared/model/session.ts'
+import { workspaceKey, workspaceLabel } from '../../../shared/model/workspaces.ts'
 import { useNavigation } from '../../stores/navigation.ts'
 import { useSessionList } from '../../stores/sessions.ts'
 import { IconButton } from '../../ui/button.tsx'
 import { Menu, MenuItem } from '../../ui/menu.tsx'
 import { showError } from '../../ui/toast.tsx'
+import { HostTag } from '../hosts/host-tag.tsx'
 import { startSession } from '../sessions/actions.tsx'
 import { SessionRow } from '../sessions/session-row.tsx'
 import { askToRemoveWorkspace } from '../worktrees/actions.tsx'
@@ -83,20 +85,27 @@ function WorkspaceRow({
   count: number
   place: string
 }) {
-  const { name, path } = workspace
+  const { name, host } = workspace
+  const key = workspaceKey(workspace)
+  const label = workspaceLabel(workspace)
   const collapsed = useNavigation((state) => state.collapsed)
-  const open = !collapsed.includes(path)
-  const others = collapsed.filter((other) => other !== path)
-  const toggle = () => useNavigation.setState({ collapsed: open ? [...others, path] : others })
+  const open = !collapsed.includes(key)
+  const others = collapsed.filter((other) => other !== key)
+  const toggle = () => useNavigation.setState({ collapsed: open ? [...others, key] : others })
   return (
-    <Group name={name} place={place} hint={path} count={count} open={open} toggle={toggle}>
+    <Group {...{ name, place, host, count, open, toggle }} hint={key}>
       <Menu
         trigger={
-          <IconButton size="small" icon={Ellipsis} label="Folder actions" aria-description={name} />
+          <IconButton
+            size="small"
+            icon={Ellipsis}
+            label="Folder actions"
+            aria-description={label}
+          />
         }
       >
         {NEW_SESSION_CHOICES.map(({ label, icon, start }) => (
-          <MenuItem key={label} icon={icon} onSelect={() => start(path).catch(showError)}>
+          <MenuItem key={label} icon={icon} onSelect={() => start(workspace).catch(showError)}>
             {label}
           </MenuItem>
         ))}
@@ -108,8 +117,8 @@ function WorkspaceRow({
         size="small"
         icon={Plus}
         label="Start a session here"
-        aria-description={name}
-        onClick={() => startSession(path).catch(showError)}
+        aria-description={label}
+        onClick={() => startSession(workspace).catch(showError)}
       />
     </Group>
   )
@@ -119,6 +128,7 @@ interface GroupProps {
   name: string
   /** Tells it from another of its name. */
   place?: string
+  host?: string
   hint?: string
   count: number
   open: boolean
@@ -126,7 +136,7 @@ interface GroupProps {
   children?: ReactNode
 }
 
-function Group({ name, place, hint, count, open, toggle, children }: GroupProps) {
+function Group({ name, place, host, hint, count, open, toggle, children }: GroupProps) {
   const id = useId()
   return (
     <div className={styles.group}>
@@ -144,6 +154,7 @@ function Group({ name, place, hint, count, open, toggle, children }: GroupProps)
           {name}
           {place && <span className={styles.above}> in {place}</span>}
         </h2>
+        {host !== undefined && <HostTag host={host} />}
         {!open && count}
       </div>
       <div className={styles.actions}>{children}</div>

@@ -6,18 +6,21 @@ import {
   type LucideIcon,
   Play,
   Search,
+  Server,
   Settings,
   SquarePen,
 } from 'lucide-react'
 import { COMMANDS } from '../../../shared/commands.ts'
+import type { WorkspaceId } from '../../../shared/model/workspaces.ts'
 import { runCommand } from '../../stores/commands.ts'
-import { type Screen, useNavigation } from '../../stores/navigation.ts'
+import { useHosts } from '../../stores/hosts.ts'
+import { openSettings, type Screen, useNavigation } from '../../stores/navigation.ts'
 import { useSessionList } from '../../stores/sessions.ts'
 import { Button, IconButton } from '../../ui/button.tsx'
-import { Menu, MenuItem } from '../../ui/menu.tsx'
+import { Menu, MenuItem, MenuSeparator } from '../../ui/menu.tsx'
 import { Badge } from '../../ui/status.tsx'
 import { showError } from '../../ui/toast.tsx'
-import { currentWorkspace } from '../sessions/actions.tsx'
+import { addFolder, currentWorkspace } from '../sessions/actions.tsx'
 import { isInterrupted } from '../../../shared/model/standing.ts'
 import { NEW_SESSION_CHOICES } from './new-session-choices.ts'
 import { SessionList } from './session-list.tsx'
@@ -38,6 +41,7 @@ export function Sidebar() {
         <Button variant="ghost" icon={FolderPlus} onClick={() => runCommand('addFolder')}>
           Open folder
         </Button>
+        <Hosts />
         <IconButton
           icon={ChartColumn}
           label={COMMANDS.cost.label}
@@ -54,9 +58,31 @@ export function Sidebar() {
   )
 }
 
+function Hosts() {
+  const hosts = useHosts()
+  const add = () => runCommand('addHost')
+  if (hosts.length === 0) return <IconButton icon={Server} label="Add a host" onClick={add} />
+  return (
+    <Menu trigger={<IconButton icon={Server} label="Hosts" />} align="start">
+      {hosts.map(({ name }) => (
+        <MenuItem key={name} icon={FolderPlus} onSelect={() => addFolder(name).catch(showError)}>
+          Open a folder on {name}…
+        </MenuItem>
+      ))}
+      <MenuSeparator />
+      <MenuItem icon={Server} onSelect={add}>
+        {COMMANDS.addHost.label}
+      </MenuItem>
+      <MenuItem icon={Settings} onSelect={() => openSettings('hosts')}>
+        Manage hosts
+      </MenuItem>
+    </Menu>
+  )
+}
+
 function NewSession() {
   const hasWorkspace = useSessionList(({ workspaces }) => workspaces.length > 0)
-  const choose = async (start: (workspace: string) => Promise<unknown>) => {
+  const choose = async (start: (workspace: WorkspaceId) => Promise<unknown>) => {
     const workspace = currentWorkspace()
     await (workspace ? start(workspace) : runCommand('addFolder'))
   }

@@ -1,10 +1,11 @@
 import { formOfServer, isAddress } from '../../../shared/model/mcp-config.ts'
 import { api } from '../../ipc/api.ts'
 import { useAction } from '../../ipc/use-action.ts'
+import { useMachineTyped } from '../../stores/machine-typed.ts'
 import { useSettings } from '../../stores/settings.ts'
-import { useTyped } from '../../stores/typed.ts'
 import { Button } from '../../ui/button.tsx'
 import { Field, Input, TextArea } from '../../ui/fields.tsx'
+import { useHost } from '../../ui/machine.ts'
 import { Card } from '../../ui/page.tsx'
 import { Callout } from '../../ui/status.tsx'
 import { showError } from '../../ui/toast.tsx'
@@ -16,10 +17,13 @@ export function useServerForm(replaces?: string) {
   const field = (name: string) =>
     replaces === undefined ? `mcp:${name}` : `mcp:${name}:${replaces}`
   return {
-    name: useTyped({ field: field('name') }, replaces),
+    name: useMachineTyped({ field: field('name') }, replaces),
     // What an existing entry holds may be a secret, which would then be copied into the database.
-    target: useTyped({ field: field('target'), secret: replaces !== undefined }, before.target),
-    pairs: useTyped({ field: field('pairs'), secret: true }, before.lines),
+    target: useMachineTyped(
+      { field: field('target'), secret: replaces !== undefined },
+      before.target,
+    ),
+    pairs: useMachineTyped({ field: field('pairs'), secret: true }, before.lines),
   }
 }
 
@@ -30,6 +34,7 @@ interface FormProps {
 }
 
 export function McpServerForm({ sessionId, replaces, onClose }: FormProps) {
+  const host = useHost()
   const form = useServerForm(replaces)
   const isRemote = isAddress(form.target.text)
   const finish = () => {
@@ -39,9 +44,11 @@ export function McpServerForm({ sessionId, replaces, onClose }: FormProps) {
 
   const save = useAction(async () => {
     const name = form.name.text.trim()
-    await api.saveMcpServer({ name, target: form.target.text, lines: form.pairs.text, replaces })
+    await api
+      .at(host)
+      .saveMcpServer({ name, target: form.target.text, lines: form.pairs.text, replaces })
     finish()
-    api.connectMcpServer({ sessionId, name }).catch(showError)
+    api.at(host).connectMcpServer({ sessionId, name }).catch(showError)
   })
 
   return (

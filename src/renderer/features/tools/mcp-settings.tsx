@@ -6,9 +6,11 @@ import { api } from '../../ipc/api.ts'
 import { useAction } from '../../ipc/use-action.ts'
 import { useQuery } from '../../ipc/use-query.ts'
 import { useNavigation } from '../../stores/navigation.ts'
+import { useSession } from '../../stores/sessions.ts'
 import { Button, IconButton } from '../../ui/button.tsx'
 import { confirm } from '../../ui/confirm.tsx'
 import { Switch } from '../../ui/fields.tsx'
+import { useHost } from '../../ui/machine.ts'
 import { Card, Section } from '../../ui/page.tsx'
 import { Badge, Callout } from '../../ui/status.tsx'
 import { McpServerForm, useServerForm } from './mcp-server-form.tsx'
@@ -29,12 +31,15 @@ const useFormOpen = (replaces?: string) =>
   useState(Object.values(useServerForm(replaces)).some(({ edited }) => edited))
 
 export default function McpSettings() {
-  const sessionId = useNavigation((state) => state.sessionId)
+  const host = useHost()
+  const session = useSession(useNavigation((state) => state.sessionId))
+  const sessionId = session && session.host === host ? session.id : null
   const { data: servers, error } = useQuery(
     'listMcpServers',
     { sessionId },
     {
       topics: ['mcp', 'trust', 'settings'],
+      host,
     },
   )
   const [adding, setAdding] = useFormOpen()
@@ -65,16 +70,17 @@ export default function McpSettings() {
 
 function Server({ server, sessionId }: { server: McpServerStatus; sessionId: string | null }) {
   const { name, source, target, confined, apart, state, signIn, offInFile } = server
+  const host = useHost()
   const [editing, setEditing] = useFormOpen(name)
-  const connect = useAction(() => api.connectMcpServer({ sessionId, name }))
-  const turn = useAction((on: boolean) => api.switchMcpServer({ sessionId, name, on }))
+  const connect = useAction(() => api.at(host).connectMcpServer({ sessionId, name }))
+  const turn = useAction((on: boolean) => api.at(host).switchMcpServer({ sessionId, name, on }))
   const remove = useAction(async () => {
     const message = 'Its entry is taken out of your settings, with any variables and headers.'
     if (!(await confirm({ title: `Remove ${name}?`, message, action: 'Remove', danger: true }))) {
       return
     }
-    if (signIn) await api.signOutMcpServer({ sessionId, name })
-    await api.removeMcpServer({ name })
+    if (signIn) await api.at(host).signOutMcpServer({ sessionId, name })
+    await api.at(host).removeMcpServer({ name })
   })
   if (editing && source === 'settings') {
     return <McpServerForm sessionId={sessionId} replaces={name} onClose={() => setEditing(false)} />

@@ -2,8 +2,11 @@ import { useState } from 'react'
 import type { McpServerStatus } from '../../../shared/model/mcp.ts'
 import { api } from '../../ipc/api.ts'
 import { useAction } from '../../ipc/use-action.ts'
+import { useTyped } from '../../stores/typed.ts'
 import { Button } from '../../ui/button.tsx'
 import { ExternalLink } from '../../ui/external-link.tsx'
+import { Field, Input } from '../../ui/fields.tsx'
+import { useHost } from '../../ui/machine.ts'
 import { Callout } from '../../ui/status.tsx'
 import { showError } from '../../ui/toast.tsx'
 import styles from './tools.module.css'
@@ -21,35 +24,42 @@ interface SignInProps {
 }
 
 export function McpSignIn({ sessionId, name, signIn }: SignInProps) {
+  const host = useHost()
   const [waiting, setWaiting] = useState<{ id: string; url: string } | null>(null)
   const [wasCancelled, setCancelled] = useState(false)
   const leave = useAction(async () => {
-    await api.signOutMcpServer({ sessionId, name })
-    await api.connectMcpServer({ sessionId, name })
+    await api.at(host).signOutMcpServer({ sessionId, name })
+    await api.at(host).connectMcpServer({ sessionId, name })
   })
   const enter = useAction(async () => {
     setCancelled(false)
-    const { id, url } = await api.beginMcpSignIn({ sessionId, name })
+    const { id, url } = await api.at(host).beginMcpSignIn({ sessionId, name })
     setWaiting({ id, url })
     api.openExternal({ url }).catch(showError)
-    await api.finishMcpSignIn({ id }).finally(() => setWaiting(null))
+    await api
+      .at(host)
+      .finishMcpSignIn({ id })
+      .finally(() => setWaiting(null))
   })
 
   if (waiting) {
     const cancel = () => {
       setCancelled(true)
-      api.cancelMcpSignIn({ id: waiting.id }).catch(showError)
+      api.at(host).cancelMcpSignIn({ id: waiting.id }).catch(showError)
     }
     return (
-      <div className={styles.row}>
-        <output className={styles.standing}>
-          Waiting for you to sign in at{' '}
-          <ExternalLink href={waiting.url}>{new URL(waiting.url).host}</ExternalLink>.
-        </output>
-        <Button size="small" onClick={cancel}>
-          Cancel
-        </Button>
-      </div>
+      <>
+        <div className={styles.row}>
+          <output className={styles.standing}>
+            Waiting for you to sign in at{' '}
+            <ExternalLink href={waiting.url}>{new URL(waiting.url).host}</ExternalLink>.
+          </output>
+          <Button size="small" onClick={cancel}>
+            Cancel
+          </Button>
+        </div>
+        {host !== undefined && <LastAddress host={host} id={waiting.id} />}
+      </>
     )
   }
   const error = leave.error ?? (wasCancelled || signIn === 'done' ? null : enter.error)
@@ -70,5 +80,29 @@ export function McpSignIn({ sessionId, name, signIn }: SignInProps) {
       </div>
       {error && <Callout tone="danger">{error}</Callout>}
     </>
+  )
+}
+
+/** The browser is sent back to a port of the host, which it looks for on this machine. */
+function LastAddress({ host, id }: { host: string; id: string }) {
+  const address = useTyped({ field: `sign-in:${id}`, secret: true })
+  const { run, error } = useAction(() =>
+    api.at(host).finishMcpSignIn({ id, address: address.text.trim() }).then(address.clear),
+  )
+  return (
+    <form
+      onSubmit={(event) => {
+        event.preventDefault()
+        run()
+      }}
+    >
+      <Field
+        label="The address where the browser ends"
+        hint={`That page will not load, as it is meant for ${host}. Paste its address and press Enter.`}
+        error={error}
+      >
+        {(field) => <Input {...field} typed={address} placeholder="http://127.0.0.1:…" required />}
+      </Field>
+    </form>
   )
 }

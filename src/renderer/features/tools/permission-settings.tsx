@@ -10,10 +10,12 @@ import {
 import { api } from '../../ipc/api.ts'
 import { useAction } from '../../ipc/use-action.ts'
 import { useQuery } from '../../ipc/use-query.ts'
+import { useMachineTyped } from '../../stores/machine-typed.ts'
 import { useSessionList } from '../../stores/sessions.ts'
-import { type Typed, useTyped } from '../../stores/typed.ts'
+import { type Typed } from '../../stores/typed.ts'
 import { Button, IconButton } from '../../ui/button.tsx'
 import { Input, Select } from '../../ui/fields.tsx'
+import { useHost } from '../../ui/machine.ts'
 import { Card, Section } from '../../ui/page.tsx'
 import { Badge, Callout, type Tone } from '../../ui/status.tsx'
 import { showError } from '../../ui/toast.tsx'
@@ -26,7 +28,12 @@ const LISTS: Record<RuleList, { label: string; tone: Tone }> = {
 }
 
 export default function PermissionSettings() {
-  const { data, error } = useQuery('listRules', {}, { topics: ['rules', 'settings', 'trust'] })
+  const host = useHost()
+  const { data, error } = useQuery(
+    'listRules',
+    {},
+    { topics: ['rules', 'settings', 'trust'], host },
+  )
   return (
     <Section
       title="Rules"
@@ -45,14 +52,15 @@ export default function PermissionSettings() {
 }
 
 function NewRule() {
-  const workspaces = useSessionList((state) => state.workspaces)
-  const typed = useTyped({ field: 'rule:new' })
+  const host = useHost()
+  const workspaces = useSessionList((state) => state.workspaces).filter((it) => it.host === host)
+  const typed = useMachineTyped({ field: 'rule:new' })
   const [list, setList] = useState<RuleList>('allow')
   const [chosen, setChosen] = useState('')
   const workspace = list === 'allow' ? chosen : ''
   const place: RulePlace = workspace ? { type: 'workspace', workspace } : { type: 'settings' }
   const { run, error } = useAction(async () => {
-    await api.changeRule({ place, add: { list, text: typed.text } })
+    await api.at(host).changeRule({ place, add: { list, text: typed.text } })
     typed.clear()
   })
   return (
@@ -110,8 +118,9 @@ function Group({ place, title, detail, rules, problems }: RuleGroup) {
 }
 
 function Row({ place, rule }: { place: RulePlace | null; rule: ListedRule }) {
+  const host = useHost()
   const { list, text } = rule
-  const typed = useTyped({ field: `rule:${JSON.stringify([place, list, text])}` }, text)
+  const typed = useMachineTyped({ field: `rule:${JSON.stringify([place, list, text])}` }, text)
   const [opened, setOpened] = useState(false)
   if (place && (opened || typed.edited)) {
     const close = () => {
@@ -136,7 +145,7 @@ function Row({ place, rule }: { place: RulePlace | null; rule: ListedRule }) {
             size="small"
             icon={Trash2}
             label={`Remove ${text}`}
-            onClick={() => api.changeRule({ place, remove: rule }).catch(showError)}
+            onClick={() => api.at(host).changeRule({ place, remove: rule }).catch(showError)}
           />
         </>
       )}
@@ -155,8 +164,11 @@ interface RuleEditorProps {
 const focus = (input: HTMLInputElement | null) => input?.focus()
 
 function RuleEditor({ place, rule, typed, focused, close }: RuleEditorProps) {
+  const host = useHost()
   const { run, error } = useAction(async () => {
-    await api.changeRule({ place, remove: rule, add: { list: rule.list, text: typed.text } })
+    await api
+      .at(host)
+      .changeRule({ place, remove: rule, add: { list: rule.list, text: typed.text } })
     close()
   })
   return (

@@ -7,6 +7,7 @@ import { useCommand } from '../../stores/commands.ts'
 import { useTranscript, useTranscriptError } from '../../stores/transcripts.ts'
 import { Button } from '../../ui/button.tsx'
 import { EmptyState } from '../../ui/status.tsx'
+import { NotReached } from '../hosts/link-line.tsx'
 import { SessionLinks } from '../review/session-links.tsx'
 import { UndoneCalls } from '../review/undone-calls.tsx'
 import { needOf } from '../../../shared/model/standing.ts'
@@ -39,6 +40,7 @@ export function TranscriptView({ sessionId }: { sessionId: string }) {
           </UndoneCalls>
         </SessionLinks>
       )}
+      {!transcript && !error && <NotReached />}
       {error && (
         <EmptyState
           icon={CircleAlert}

@@ -3,7 +3,7 @@ import type { Entry } from '../../../shared/model/entries.ts'
 import type { Span } from '../../../shared/model/history.ts'
 import type { Transcript } from '../../../shared/model/transcript.ts'
 import { api } from '../../ipc/api.ts'
-import { showError } from '../../ui/toast.tsx'
+import { showUnlessAway } from '../../ui/toast.tsx'
 import { foldCalls } from './rows/fold-calls.ts'
 import { layOut, withoutRestated } from './rows/lay-out.ts'
 import { withOpenReply } from './rows/reply-rows.ts'
@@ -28,7 +28,10 @@ export function useStretch(sessionId: string, newest: readonly Entry[]) {
     api
       .entriesBefore({ sessionId, position, limit: PAGE })
       .finally(() => (loading.current = false))
-      .then((page) => setHeld((now) => ({ ...now, entries: extend(now.entries, page) })), showError)
+      .then(
+        (page) => setHeld((now) => ({ ...now, entries: extend(now.entries, page) })),
+        showUnlessAway,
+      )
   }
 
   return {

@@ -2,7 +2,7 @@ import { useId } from 'react'
 import { WEBHOOK_EVENTS } from '../../../shared/model/settings.ts'
 import type { Webhook, WebhookEvent } from '../../../shared/model/webhooks.ts'
 import { useAction } from '../../ipc/use-action.ts'
-import { useTyped } from '../../stores/typed.ts'
+import { useMachineTyped } from '../../stores/machine-typed.ts'
 import { Button } from '../../ui/button.tsx'
 import { Dialog } from '../../ui/dialog.tsx'
 import { Field, Input, Select, TextArea } from '../../ui/fields.tsx'
@@ -36,13 +36,13 @@ export function WebhookDialog({ index, webhook, onSave, onClose }: Props) {
   // Another webhook may take this place in the list, and an address is secret but for its host.
   const name = webhook ? `webhook:${index}:${new URL(webhook.url).host}` : 'webhook:new'
   const fields = {
-    url: useTyped({ field: `${name}:url`, secret: true }, saved.url),
-    headers: useTyped({ field: `${name}:headers`, secret: true }, saved.headers),
-    secret: useTyped({ field: `${name}:secret`, secret: true }, saved.secret),
-    idle: useTyped({ field: `${name}:idle` }, saved.idleDelaySecs),
-    method: useTyped({ field: `${name}:method` }, saved.method),
-    separator: useTyped({ field: `${name}:separator` }, saved.separator),
-    events: useTyped({ field: `${name}:events` }, saved.events.join(' ')),
+    url: useMachineTyped({ field: `${name}:url`, secret: true }, saved.url),
+    headers: useMachineTyped({ field: `${name}:headers`, secret: true }, saved.headers),
+    secret: useMachineTyped({ field: `${name}:secret`, secret: true }, saved.secret),
+    idle: useMachineTyped({ field: `${name}:idle` }, saved.idleDelaySecs),
+    method: useMachineTyped({ field: `${name}:method` }, saved.method),
+    separator: useMachineTyped({ field: `${name}:separator` }, saved.separator),
+    events: useMachineTyped({ field: `${name}:events` }, saved.events.join(' ')),
   }
   const form = {
     url: fields.url.text,

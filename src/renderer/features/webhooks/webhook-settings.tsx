@@ -8,6 +8,7 @@ import { useSettings } from '../../stores/settings.ts'
 import { Button, IconButton } from '../../ui/button.tsx'
 import { confirm } from '../../ui/confirm.tsx'
 import { formatTime } from '../../ui/format.ts'
+import { useHost } from '../../ui/machine.ts'
 import { Card, Section } from '../../ui/page.tsx'
 import { Badge, Callout, Spinner } from '../../ui/status.tsx'
 import { showError } from '../../ui/toast.tsx'
@@ -21,11 +22,12 @@ const STATUSES = {
 } as const
 
 export default function WebhookSettings() {
+  const host = useHost()
   const webhooks = useSettings()?.webhooks ?? []
   /** An index. One past the last adds a webhook. */
   const [editing, setEditing] = useState<number | null>(null)
   const replace = (index: number, ...next: Webhook[]) =>
-    api.saveSetting({ key: 'webhooks', value: webhooks.toSpliced(index, 1, ...next) })
+    api.at(host).saveSetting({ key: 'webhooks', value: webhooks.toSpliced(index, 1, ...next) })
 
   async function remove(index: number, { url }: Webhook): Promise<void> {
     const message = `${new URL(url).host} will hear of no more runs.`
@@ -73,7 +75,8 @@ export default function WebhookSettings() {
 
 function WebhookRow(props: { index: number; webhook: Webhook; onEdit(): void; onRemove(): void }) {
   const { url, method, events, idleDelaySecs, secret } = props.webhook
-  const test = useAction(() => api.testWebhook({ index: props.index }))
+  const host = useHost()
+  const test = useAction(() => api.at(host).testWebhook({ index: props.index }))
   const { origin, pathname } = new URL(url)
   const facts = [
     method,
@@ -98,7 +101,8 @@ function WebhookRow(props: { index: number; webhook: Webhook; onEdit(): void; on
 }
 
 function LastResults() {
-  const { data, error } = useQuery('latestDeliveries', {}, { topics: ['webhooks'] })
+  const host = useHost()
+  const { data, error } = useQuery('latestDeliveries', {}, { topics: ['webhooks'], host })
   const description = data?.length === 0 && 'None yet. Test sends a sample to a webhook.'
   return (
     <Section title="Last results" description={description}>

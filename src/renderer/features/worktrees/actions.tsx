@@ -1,10 +1,12 @@
 import { lazy } from 'react'
 import type { Worktree } from '../../../shared/model/changes.ts'
 import type { Session, Workspace } from '../../../shared/model/session.ts'
+import type { WorkspaceId } from '../../../shared/model/workspaces.ts'
 import { api } from '../../ipc/api.ts'
 import { showNewSession } from '../../stores/navigation.ts'
 import { showOverlay } from '../../ui/overlays.tsx'
 import { toast } from '../../ui/toast.tsx'
+import { chooseFolder } from '../hosts/actions.tsx'
 
 const CommitDialog = lazy(() => import('./commit-dialog.tsx'))
 const MergeDialog = lazy(() => import('./merge-dialog.tsx'))
@@ -13,26 +15,26 @@ const PushDialog = lazy(() => import('./push-dialog.tsx'))
 const choosing = () => import('./worktree-dialog.tsx')
 const removing = () => import('./removal-dialogs.tsx')
 
-export async function startOnBranch(workspace: string): Promise<void> {
+export async function startOnBranch({ path, host }: WorkspaceId): Promise<void> {
   const { NewWorktreeDialog } = await choosing()
-  showOverlay((close) => <NewWorktreeDialog workspace={workspace} onClose={close} />)
+  showOverlay((close) => <NewWorktreeDialog workspace={path} onClose={close} />, host)
 }
 
 export async function askToMove(session: Session): Promise<void> {
   const { MoveDialog } = await choosing()
-  showOverlay((close) => <MoveDialog session={session} onClose={close} />)
+  showOverlay((close) => <MoveDialog session={session} onClose={close} />, session.host)
 }
 
 /** Asks where the folder is, unless git knows that. */
-export async function locateFolder(sessionId: string): Promise<void> {
+export async function locateFolder(sessionId: string, host: string | undefined): Promise<void> {
   const { checkout } = await api.folderStatus({ sessionId })
   if (checkout.type !== 'unavailable') return toast('The folder is where it should be.')
-  const folder = checkout.foundAt ?? (await api.chooseFolder())
+  const folder = checkout.foundAt ?? (await chooseFolder(host))
   if (folder) toast(`Reconnected to ${await api.locateFolder({ sessionId, folder })}.`)
 }
 
-export async function startInWorktree(workspace: string): Promise<void> {
-  await showNewSession(api.createWorktreeSession({ folder: workspace, later: true }))
+export async function startInWorktree({ path, host }: WorkspaceId): Promise<void> {
+  await showNewSession(api.at(host).createWorktreeSession({ folder: path, later: true }))
 }
 
 export const openCommit = (sessionId: string): void =>
@@ -50,12 +52,16 @@ export async function askToRemoveWorktree(sessionId: string, worktree: Worktree)
 }
 
 /** Resolves once the dialog has closed. */
-export async function askToRemoveKeptWorktree(path: string): Promise<void> {
+export async function askToRemoveKeptWorktree(
+  path: string,
+  host: string | undefined,
+): Promise<void> {
   const { RemoveKeptWorktreeDialog } = await removing()
   await new Promise((resolve) =>
-    showOverlay((close) => (
-      <RemoveKeptWorktreeDialog path={path} onClose={() => resolve(close())} />
-    )),
+    showOverlay(
+      (close) => <RemoveKeptWorktreeDialog path={path} onClose={() => resolve(close())} />,
+      host,
+    ),
   )
 }
 

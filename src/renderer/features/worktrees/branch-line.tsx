@@ -10,9 +10,10 @@ import type { Session } from '../../../shared/model/session.ts'
 import type { SessionBranch } from '../../../shared/model/worktrees.ts'
 import { plural } from '../../../shared/text.ts'
 import { api } from '../../ipc/api.ts'
+import { useIsReached } from '../../stores/hosts.ts'
 import { classes } from '../../ui/classes.ts'
 import { formatTokens } from '../../ui/format.ts'
-import { showError } from '../../ui/toast.tsx'
+import { showError, showUnlessAway } from '../../ui/toast.tsx'
 import styles from './worktrees.module.css'
 
 const useBranches = create<{ branches: SessionBranch[] }>(() => ({ branches: [] }))
@@ -31,17 +32,21 @@ export function BranchLine({ session, className }: { session: Session; className
   const { id: sessionId, folder, state, updatedAt } = session
   const found = useBranches(({ branches }) =>
     branches.find(
-      ({ path }) => folder.startsWith(path) && /^([/\\]|$)/.test(folder.slice(path.length)),
+      ({ path, host }) =>
+        host === session.host &&
+        folder.startsWith(path) &&
+        /^([/\\]|$)/.test(folder.slice(path.length)),
     ),
   )
   useEffect(() => {
     if (!isWanted) void load()
     isWanted = true
   }, [])
+  const isReached = useIsReached(session.host)
   const isStale = found !== undefined && !isActive(state) && (found.size?.asOf ?? 0) < updatedAt
   useEffect(() => {
-    if (isStale) api.measureWork({ sessionId }).catch(showError)
-  }, [isStale, sessionId])
+    if (isStale && isReached) api.measureWork({ sessionId }).catch(showUnlessAway)
+  }, [isStale, isReached, sessionId])
 
   if (!found) return null
   const { branch, size } = found

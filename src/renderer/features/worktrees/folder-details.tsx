@@ -16,6 +16,7 @@ import { api } from '../../ipc/api.ts'
 import { Button } from '../../ui/button.tsx'
 import { Callout } from '../../ui/status.tsx'
 import { showError } from '../../ui/toast.tsx'
+import { revealFolder } from '../hosts/actions.tsx'
 import {
   askToMove,
   askToRemoveWorktree,
@@ -63,7 +64,11 @@ export function FolderDetails({ session, status, onDone }: FolderDetailsProps) {
         icon: FolderGit2,
         run: () => askToMove(session),
       },
-    missing && { label: 'Locate folder…', icon: FolderSearch, run: () => locateFolder(id) },
+    missing && {
+      label: 'Locate folder…',
+      icon: FolderSearch,
+      run: () => locateFolder(id, session.host),
+    },
     worktree &&
       (deleted || (!missing && setup?.failed)) && {
         label:
@@ -79,9 +84,9 @@ export function FolderDetails({ session, status, onDone }: FolderDetailsProps) {
         run: () => draftSetupRequest(id),
       },
     !missing && {
-      label: 'Open the folder',
+      label: session.host === undefined ? 'Open the folder' : 'Copy the path',
       icon: FolderOpen,
-      run: () => api.revealFolder({ sessionId: id }),
+      run: () => revealFolder(session),
     },
     worktree && {
       label: 'Remove the worktree…',

@@ -3,6 +3,7 @@
 import { type ReactNode, useState } from 'react'
 import type { Worktree } from '../../../shared/model/changes.ts'
 import type { Session, Workspace } from '../../../shared/model/session.ts'
+import { workspaceLabel } from '../../../shared/model/workspaces.ts'
 import {
   describeChildrenToDelete,
   describeLosses,
@@ -16,6 +17,7 @@ import { useQuery } from '../../ipc/use-query.ts'
 import { titleOf, useSessionList } from '../../stores/sessions.ts'
 import { Button } from '../../ui/button.tsx'
 import { Dialog } from '../../ui/dialog.tsx'
+import { useHost } from '../../ui/machine.ts'
 import { Callout } from '../../ui/status.tsx'
 import { toast } from '../../ui/toast.tsx'
 import styles from './worktrees.module.css'
@@ -86,11 +88,12 @@ export function RemoveWorktreeDialog(props: {
 }
 
 export function RemoveKeptWorktreeDialog({ path, onClose }: { path: string; onClose: () => void }) {
+  const host = useHost()
   return (
     <WorktreeRemoval
       description={`The folder ${path} is deleted.`}
-      query={useQuery('keptWorkAtRisk', { path })}
-      call={(consent) => api.removeKeptWorktree({ path, ...consent })}
+      query={useQuery('keptWorkAtRisk', { path }, { host })}
+      call={(consent) => api.at(host).removeKeptWorktree({ path, ...consent })}
       onClose={onClose}
     />
   )
@@ -192,19 +195,21 @@ export function RemoveWorkspaceDialog({
   workspace: Workspace
   onClose: () => void
 }) {
-  const { name, path } = workspace
+  const { path, host } = workspace
   const sessions = useSessionList((state) => state.sessions)
-  const held = [...sessions.values()].filter((it) => it.workspace === path && !it.child)
+  const held = [...sessions.values()].filter(
+    (it) => it.workspace === path && it.host === host && !it.child,
+  )
   const [inWorktrees] = useState(() => [
     ...new Map(held.filter(({ folder }) => folder !== path).map((it) => [it.folder, it])).values(),
   ])
   return (
     <Removal
-      title={`Remove ${name} from Reprise?`}
+      title={`Remove ${workspaceLabel(workspace)} from Reprise?`}
       description={`This deletes its ${plural(held.length, 'session')} for good. The folder and its files stay as they are.`}
       action="Remove"
       ready
-      remove={() => api.removeWorkspace({ workspace: path })}
+      remove={() => api.at(host).removeWorkspace({ workspace: path })}
       onClose={onClose}
     >
       {inWorktrees.length > 0 && (

@@ -3,6 +3,7 @@
 import { type ReactNode, type SubmitEvent, useId } from 'react'
 import { describeUnattached } from '../../../shared/model/drafts.ts'
 import type { Session } from '../../../shared/model/session.ts'
+import { workspaceKey } from '../../../shared/model/workspaces.ts'
 import { suggestBranch, type WorktreeChoice } from '../../../shared/model/worktrees.ts'
 import { api } from '../../ipc/api.ts'
 import { useAction } from '../../ipc/use-action.ts'
@@ -13,6 +14,7 @@ import { Button } from '../../ui/button.tsx'
 import { Dialog } from '../../ui/dialog.tsx'
 import { Field, Input, TextArea } from '../../ui/fields.tsx'
 import { isKey } from '../../ui/keys.ts'
+import { useHost } from '../../ui/machine.ts'
 import { Callout } from '../../ui/status.tsx'
 import { showError, toast } from '../../ui/toast.tsx'
 import styles from './worktrees.module.css'
@@ -24,10 +26,13 @@ export function NewWorktreeDialog({
   workspace: string
   onClose: () => void
 }) {
-  const name = { field: `worktree:${workspace}` }
+  const host = useHost()
+  const name = { field: `worktree:${workspaceKey({ path: workspace, host })}` }
   const prompt = useTyped({ field: `${name.field}:prompt` })
   async function start(choice: WorktreeChoice): Promise<void> {
-    const session = await api.createWorktreeSession({ folder: workspace, ...choice, later: true })
+    const session = await api
+      .at(host)
+      .createWorktreeSession({ folder: workspace, ...choice, later: true })
     const { id: sessionId } = session
     const { text } = prompt
     // From here the words are the session's draft, which is where they stay if the sending fails.
@@ -100,8 +105,9 @@ interface BranchFormProps {
 
 function BranchForm(props: BranchFormProps) {
   const { title, description, action, name, folder, prompt, onSubmit, onClose, children } = props
+  const host = useHost()
   const id = useId()
-  const { data: bases, error: problem } = useQuery('listBases', { folder })
+  const { data: bases, error: problem } = useQuery('listBases', { folder }, { host })
   const branch = useTyped(
     { ...name, field: `${name.field}:branch` },
     suggestBranch(prompt, bases?.branches),

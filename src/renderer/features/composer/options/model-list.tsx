@@ -11,6 +11,7 @@ import { useIsRemoved, useProviderAccess, useSettings } from '../../../stores/se
 import { Button } from '../../../ui/button.tsx'
 import { Input, Select } from '../../../ui/fields.tsx'
 import { formatTokens } from '../../../ui/format.ts'
+import { useHost } from '../../../ui/machine.ts'
 import { Callout } from '../../../ui/status.tsx'
 import { openProvider } from '../../providers/actions.tsx'
 import { providerLabel } from '../../providers/labels.ts'
@@ -23,13 +24,14 @@ const focus = (input: HTMLInputElement | null) => input?.focus()
 
 export default function ModelList(props: { session: Session; onDone: () => void }) {
   const { id, options } = props.session
+  const host = useHost()
   const providers = Object.keys(useSettings()?.providers ?? {})
   const isRemoved = useIsRemoved(options.provider)
   const [provider, setProvider] = useState(isRemoved ? null : options.provider)
   const own = useProviderAccess(provider)?.model
   const preferred = provider === options.provider ? options.model : own
   const [search, setSearch] = useState('')
-  const { data: models, error } = useQuery('listModels', { provider })
+  const { data: models, error } = useQuery('listModels', { provider }, { host })
   const choose = useAction(async (model: string) => {
     await api.switchModel({ sessionId: id, model, provider })
     // What the session may be waiting out is the other model's.
@@ -50,7 +52,7 @@ export default function ModelList(props: { session: Session; onDone: () => void 
   const fault = choose.error ?? error
   function setUp(): void {
     props.onDone()
-    openProvider(error ? provider : undefined)
+    openProvider(host, error ? provider : undefined)
   }
 
   return (

@@ -4,6 +4,7 @@ import type { ModelInfo } from '../../../../shared/model/models.ts'
 import { DEMO, type Session, type SessionOptions } from '../../../../shared/model/session.ts'
 import { useQuery } from '../../../ipc/use-query.ts'
 import { Button } from '../../../ui/button.tsx'
+import { useHost } from '../../../ui/machine.ts'
 import { Popover } from '../../../ui/popover.tsx'
 import { Badge } from '../../../ui/status.tsx'
 import styles from './options.module.css'
@@ -34,5 +35,6 @@ export function ModelPicker({ session, name }: { session: Session; name: string 
 }
 
 export function useModel({ model, provider }: SessionOptions): ModelInfo | undefined {
-  return useQuery('describeModel', { model, provider }, { topics: ['settings'] }).data
+  const host = useHost()
+  return useQuery('describeModel', { model, provider }, { topics: ['settings'], host }).data
 }

@@ -6,10 +6,10 @@ import { Button, IconButton } from '../../../ui/button.tsx'
 import { useFiles } from '../../../ui/file-links.tsx'
 import { Menu, MenuItem } from '../../../ui/menu.tsx'
 import { showError } from '../../../ui/toast.tsx'
+import { useNow } from '../../../ui/use-now.ts'
 import { undoFiles } from '../../rewind/open.tsx'
 import { placesOfCall } from '../rows/call-line.ts'
 import type { Call } from '../rows/row.ts'
-import { useNow } from '../use-now.ts'
 import styles from './call-view.module.css'
 
 /** A quicker command is over before anyone could press the button. */

@@ -7,6 +7,7 @@ import { commandStateOf } from '../../../../shared/model/commands.ts'
 import type { UserMessage } from '../../../../shared/model/entries.ts'
 import type { Part } from '../../../../shared/model/parts.ts'
 import { LongText } from '../../../ui/long-text.tsx'
+import { useHost } from '../../../ui/machine.ts'
 import { Badge } from '../../../ui/status.tsx'
 import { Fold, type Folding, Line, Scroller } from './line.tsx'
 import { Thumbnail } from './thumbnail.tsx'
@@ -67,6 +68,7 @@ function Words({ text }: { text: string }) {
 }
 
 function PartView({ part, ...folding }: { part: Part } & Folding) {
+  const host = useHost()
   switch (part.type) {
     case 'text':
       return <Words text={part.text} />
@@ -81,7 +83,12 @@ function PartView({ part, ...folding }: { part: Part } & Folding) {
       return (
         <div className={styles.part}>
           {/* oxlint-disable-next-line jsx-a11y/media-has-caption -- its words are just below */}
-          <audio controls preload="metadata" src={storedUrl(part.file)} aria-label="Voice note" />
+          <audio
+            controls
+            preload="metadata"
+            src={storedUrl(part.file, host)}
+            aria-label="Voice note"
+          />
           <Words text={part.text} />
         </div>
       )

@@ -23,6 +23,7 @@ import { useSession } from '../../../stores/sessions.ts'
 import { useIsRemoved, useProviderAccess } from '../../../stores/settings.ts'
 import { Button } from '../../../ui/button.tsx'
 import { LongText } from '../../../ui/long-text.tsx'
+import { useHost } from '../../../ui/machine.ts'
 import { Callout } from '../../../ui/status.tsx'
 import { openProvider } from '../../providers/actions.tsx'
 import { FaultText } from '../../providers/fault-text.tsx'
@@ -53,6 +54,7 @@ function raiseLabel({ limit, value }: Extract<Pause, { limit: string }>, tally: 
 
 export function PauseView({ sessionId, provider, pause }: PauseProps) {
   const { run, error } = useAction((step: Step) => step())
+  const host = useHost()
   const tally = useSession(sessionId)?.tally
   const message = forWindow(pause.message)
   const resume = () => api.resume({ sessionId })
@@ -75,7 +77,7 @@ export function PauseView({ sessionId, provider, pause }: PauseProps) {
 
   // After a switch that was undone, the provider at fault is not the session's.
   const atFault = 'provider' in pause && pause.provider !== undefined ? pause.provider : provider
-  const mend = async () => openProvider(atFault)
+  const mend = async () => openProvider(host, atFault)
   const isRemoved = useIsRemoved(provider)
   const lacksKey = useProviderAccess(provider)?.ready === false
   const settingsCure = lacksKey
@@ -88,7 +90,7 @@ export function PauseView({ sessionId, provider, pause }: PauseProps) {
     // The banner of a removed provider has the cure.
     settings: !isRemoved && settingsCure,
     model: otherModel,
-    folder: way('Locate folder…', () => locateFolder(sessionId)),
+    folder: way('Locate folder…', () => locateFolder(sessionId, host)),
     plain_text: way('Go on from plain text', () => api.continueAsPlainText({ sessionId })),
   }
 

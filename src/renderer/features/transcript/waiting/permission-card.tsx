@@ -125,7 +125,7 @@ interface RuleOfferProps extends Pick<PermissionCardProps, 'sessionId' | 'askId'
 function RuleOffer({ sessionId, askId, offered, hasKeys, allow }: RuleOfferProps) {
   const typed = useTyped({ sessionId, field: FIELDS.rules(askId) }, offered.join('\n'))
   const session = useSession(sessionId)
-  const workspace = useWorkspaceName(session?.workspace ?? '') ?? 'this workspace'
+  const workspace = useWorkspaceName(session) ?? 'this workspace'
   const rules = typed.edited ? typed.text.split('\n').filter((line) => line.trim()) : offered
   const problem = rules.map(problemWith).find(Boolean)
   const usable = rules.length > 0 && !problem

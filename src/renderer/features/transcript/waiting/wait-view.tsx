@@ -6,7 +6,7 @@ import { forWindow } from '../../../../shared/setting-labels.ts'
 import { api } from '../../../ipc/api.ts'
 import { Button } from '../../../ui/button.tsx'
 import { showError } from '../../../ui/toast.tsx'
-import { useNow } from '../use-now.ts'
+import { useNow } from '../../../ui/use-now.ts'
 import { Indented, Line } from '../views/line.tsx'
 import styles from './card.module.css'
 

@@ -1,0 +1,6 @@
+import { createContext, use } from 'react'
+
+/** The machine in view: the open session's, or the one whose settings show. Undefined is this one. */
+export const Machine = createContext<string | undefined>(undefined)
+
+export const useHost = (): string | undefined => use(Machine)
