@@ -83,12 +83,14 @@ const PLACES = {
     await settings(app, 'Webhooks')
     await app.button('Add webhook').press('Enter')
   },
+  'a host': (app) => app.menu('addHost'),
 }
 
-const DIALOGS = /template|summary|check|title|earlier|commit|pull|branch|webhook|provider/
+const DIALOGS = /template|summary|check|title|earlier|commit|pull|branch|webhook|provider|host/
 const isSecret = (place, label) =>
   /^(API key|Key, if|Key variable|Proxy|Variables|Headers|Secret)/.test(label) ||
-  (place === 'a webhook' && label === 'Address')
+  (place === 'a webhook' && label === 'Address') ||
+  (place === 'a host' && label === 'Command')
 
 async function open({ page }, title) {
   await page.getByRole('navigation').getByText(title, { exact: true }).click()

@@ -7,7 +7,6 @@ import { api } from '../../ipc/api.ts'
 import { useCommand } from '../../stores/commands.ts'
 import { openSession, useNavigation } from '../../stores/navigation.ts'
 import { useSessionList, useSession } from '../../stores/sessions.ts'
-import { showError } from '../../ui/toast.tsx'
 import { askToDeleteSession } from '../worktrees/actions.tsx'
 import { exportSession, renameSession, toggleArchived } from './actions.tsx'
 import { canResume, isInterrupted, listedSessions } from '../../../shared/model/standing.ts'
@@ -32,7 +31,7 @@ export function useSessionCommands(): void {
   useOnSession('delete', askToDeleteSession, session, ({ child }) => !child)
   useOnSession('exportMarkdown', (open) => exportSession(open, 'markdown'), session)
   useOnSession('exportJson', (open) => exportSession(open, 'json'), session)
-  useCommand('resumeAll', resumeAll, anyInterrupted)
+  useCommand('resumeAll', () => api.resumeAll(), anyInterrupted)
   useCommand('nextSession', () => step(1))
   useCommand('previousSession', () => step(-1))
 
@@ -40,13 +39,6 @@ export function useSessionCommands(): void {
   useEffect(() => {
     if (deleted) useNavigation.setState({ sessionId: listed()[0]?.id ?? null })
   }, [deleted, sessionId])
-}
-
-/** On each machine that has something to resume. One that is away holds up no other. */
-function resumeAll() {
-  const interrupted = [...useSessionList.getState().sessions.values()].filter(isInterrupted)
-  const hosts = new Set(interrupted.map(({ host }) => host))
-  for (const host of hosts) api.at(host).resumeAll().catch(showError)
 }
 
 function useOnSession(

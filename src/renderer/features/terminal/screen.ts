@@ -6,16 +6,13 @@ import { Terminal } from '@xterm/xterm'
 import { COMMANDS } from '../../../shared/commands.ts'
 import { api } from '../../ipc/api.ts'
 import { isKey } from '../../ui/keys.ts'
-import { showError, showUnlessAway } from '../../ui/toast.tsx'
+import { showError } from '../../ui/toast.tsx'
 import { takeFocusRequest } from './focus.ts'
 
 export interface ScreenEvents {
   onExit(code: number): void
   onError(error: unknown): void
 }
-
-/** Unlike `reset()`, it waits its turn behind output that is not drawn yet. */
-const FULL_RESET = '\x1Bc'
 
 /** Gives the function that removes the screen again. The shell goes on. */
 export function mountScreen(host: HTMLElement, sessionId: string, events: ScreenEvents) {
@@ -43,8 +40,6 @@ export function mountScreen(host: HTMLElement, sessionId: string, events: Screen
     if (target !== viewId) return
     if (event.type === 'exit') return events.onExit(event.code)
     if (event.type === 'output') return terminal.write(event.text)
-    // After a reconnect, it brings again what is already on the screen.
-    terminal.write(FULL_RESET)
     replaying = event.text !== ''
     terminal.write(event.text, () => (replaying = false))
   })
@@ -56,9 +51,7 @@ export function mountScreen(host: HTMLElement, sessionId: string, events: Screen
   terminal.onData(
     (input) => replaying || whenAttached(() => api.typeInTerminal({ sessionId, input })),
   )
-  terminal.onResize((size) =>
-    whenAttached(() => api.resizeTerminal({ sessionId, size }).catch(showUnlessAway)),
-  )
+  terminal.onResize((size) => whenAttached(() => api.resizeTerminal({ sessionId, size })))
 
   const sizes = new ResizeObserver(() => fit.fit())
   sizes.observe(host)
@@ -72,7 +65,7 @@ export function mountScreen(host: HTMLElement, sessionId: string, events: Screen
     sizes.disconnect()
     stopListening()
     terminal.dispose()
-    api.detachTerminal({ viewId }).catch(showUnlessAway)
+    void api.detachTerminal({ viewId })
   }
 }
 
