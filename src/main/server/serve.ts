@@ -13,6 +13,7 @@ import { readLoginEnvironment } from '../engine/system/login-environment.ts'
 import { type Served, serveOver } from '../wire/serve.ts'
 import { claimHome } from './claim.ts'
 import { prepareHome } from './home.ts'
+import { fileKeyring } from './keyring.ts'
 import { log } from './log.ts'
 import { listen, socketPath } from './socket.ts'
 
@@ -29,7 +30,12 @@ export async function serve(home: string, env: NodeJS.ProcessEnv): Promise<void>
   const release = await claimHome(home)
   process.on('uncaughtException', (error) => log(inspect(error)))
   try {
-    const engine = await startEngine({ home, env: await withLoginVariables(env), resident: true })
+    const engine = await startEngine({
+      home,
+      env: await withLoginVariables(env),
+      resident: true,
+      keyring: fileKeyring,
+    })
     await serveUntil(stopped, engine, home)
     log('Stopped.')
   } finally {

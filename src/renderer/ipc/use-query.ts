@@ -1,6 +1,6 @@
 import { useCallback, useEffect, useRef, useState } from 'react'
 import { coalesce } from '../../shared/coalesce.ts'
-import { messageOf } from '../../shared/errors.ts'
+import { isLinkFailure, messageOf } from '../../shared/errors.ts'
 import type { Topic } from '../../shared/protocol/events.ts'
 import { type Api, api, useNotification } from './api.ts'
 
@@ -41,7 +41,13 @@ export function useQuery<Name extends keyof Api>(
         const data = (await api.at(host).call(name, current)) as DataOf<Name>
         if (isWanted()) setAnswer({ key, data })
       },
-      (error) => isWanted() && setAnswer({ key, error: messageOf(error) }),
+      (error) => {
+        if (!isWanted()) return
+        // What a host gave before stays while it is away.
+        setAnswer((shown) =>
+          isLinkFailure(error) && shown?.key === key ? shown : { key, error: messageOf(error) },
+        )
+      },
     )
     reader.current = read
     void read()

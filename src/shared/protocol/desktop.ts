@@ -68,6 +68,8 @@ export const hostCalls = {
     name: z.string().trim().max(200),
     destination: z.string().trim().max(2000),
     command: z.string().trim().max(4096).default(''),
+    /** Changes the host of that name. */
+    replace: z.boolean().default(false),
   }).returns<HostFault | null>(),
   /** Ends this window's `addHost`, which then fails and saves nothing. */
   cancelAddHost: call(),

@@ -10,6 +10,7 @@ interface HostDraft {
   name: string
   destination: string
   command: string
+  replace?: boolean
 }
 
 const NAME = /^[\p{L}\p{N}][\p{L}\p{N} ._@-]{0,59}$/u
@@ -23,23 +24,25 @@ async function savedHosts(local: Client): Promise<Record<string, Host>> {
 export async function addHost(
   local: Client,
   env: NodeJS.ProcessEnv,
-  { destination, command, ...draft }: HostDraft,
+  { destination, command, replace, ...draft }: HostDraft,
   signal: AbortSignal,
 ): Promise<HostFault | null> {
   const problem = problemWithDestination(destination)
   if (problem) return { kind: 'name', message: problem }
   const name = draft.name || machineOf(destination)
   const host = { ssh: destination, ...(command && { command }) }
-  if (!NAME.test(name)) {
+  if (!replace && !NAME.test(name)) {
     throw new UserError('Name the host with up to 60 letters, digits, spaces, dots or dashes.')
   }
 
   async function withHost(): Promise<Record<string, Host>> {
     const hosts = await savedHosts(local)
-    if (Object.hasOwn(hosts, name)) {
+    if (!replace && Object.hasOwn(hosts, name)) {
       throw new UserError(`There is a host named ${name} already: choose another name.`)
     }
-    const [twin] = Object.entries(hosts).find(([, it]) => isDeepStrictEqual(it, host)) ?? []
+    const [twin] =
+      Object.entries(hosts).find(([other, it]) => other !== name && isDeepStrictEqual(it, host)) ??
+      []
     if (twin) throw new UserError(`${destination} is a host already, under the name ${twin}.`)
     return { ...hosts, [name]: host }
   }

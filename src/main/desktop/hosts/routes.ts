@@ -183,7 +183,7 @@ const ROUTES = {
 
   getSettings: 'follows',
   saveSetting: 'follows',
-  ensureSettingsFile: 'here',
+  ensureSettingsFile: 'follows',
   checkHealth: 'follows',
   getSandbox: 'follows',
   getAccess: 'follows',

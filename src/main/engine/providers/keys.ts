@@ -6,7 +6,7 @@ import { UserError } from '../../../shared/errors.ts'
 import { readFileSync } from '../system/open-files.ts'
 import { replaceFileSync } from '../system/replace-file.ts'
 
-/** The system's way of sealing a secret, which only the desktop has. */
+/** A way of sealing a secret. The desktop and the server each have one, and a command has none. */
 export interface Keyring {
   /** False where it would seal with a fixed password. Asking may unlock it. */
   isSecure(): Promise<boolean>

@@ -29,8 +29,8 @@ export function useSpending(day: string) {
       )
       void read()
       return api.on('engine', (event) => {
-        if (event.type === 'changed' && event.topic === 'spending' && event.host === host)
-          void read()
+        const isSpending = event.type === 'changed' && event.topic === 'spending'
+        if (isSpending && event.host === host) void read()
       })
     })
     return () => {
