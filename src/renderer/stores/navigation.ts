@@ -37,7 +37,7 @@ export const useNavigation = create<Navigation>(() => ({
 
 export function openSession(sessionId: string, position?: number, words: string[] = []): void {
   const target = position === undefined ? null : { sessionId, position, words }
-  useNavigation.setState({ sessionId, screen: null, target, wideReview: false })
+  useNavigation.setState({ sessionId, screen: null, target, wideReview: false, starting: false })
 }
 
 /** Leaves a child for the session that it descends from. Any other session stays as it is shown. */
@@ -51,26 +51,34 @@ export function showSession(session: Session): void {
   openSession(session.id)
 }
 
+let latestStart: Promise<Session> | undefined
+
+/** A host may take long to answer. Whoever goes elsewhere meanwhile stays there. */
 export async function showNewSession(making: Promise<Session>): Promise<void> {
+  latestStart = making
   useNavigation.setState({ starting: true })
+  const isAwaited = () => latestStart === making && useNavigation.getState().starting
   try {
-    showSession(await making)
+    const session = await making
+    if (isAwaited()) showSession(session)
   } finally {
-    useNavigation.setState({ starting: false })
+    if (isAwaited()) useNavigation.setState({ starting: false })
   }
 }
 
 /** Null goes back to the open session. */
-export const openScreen = (screen: Screen | null): void => useNavigation.setState({ screen })
+export const openScreen = (screen: Screen | null): void =>
+  useNavigation.setState({ screen, starting: false })
 
 /** Undefined where the open session is on this machine, or none is open. */
-export const hostOfOpenSession = (): string | undefined =>
+const hostOfOpenSession = (): string | undefined =>
   useSessionList.getState().sessions.get(useNavigation.getState().sessionId ?? '')?.host
 
 /** They open on the machine of the open session. */
 export const openSettings = (settingsSection: string | null = null): void =>
   useNavigation.setState(({ screen, settingsHost }) => ({
     screen: 'settings',
+    starting: false,
     settingsSection,
     settingsHost: screen === 'settings' ? settingsHost : hostOfOpenSession(),
   }))

@@ -1,3 +1,4 @@
+import { useState } from 'react'
 import { awaitingTrust, revealHidden, seenOf, type TrustItem } from '../../../shared/model/trust.ts'
 import { api } from '../../ipc/api.ts'
 import { useAction } from '../../ipc/use-action.ts'
@@ -19,7 +20,10 @@ export default function TrustDialog({
   onClose: () => void
 }) {
   const host = useHost()
-  const { data, error } = useQuery('reviewWorkspace', { workspace }, { host })
+  const { data: latest, error } = useQuery('reviewWorkspace', { workspace }, { host })
+  // A host's is read again after each reconnect.
+  const [data, setData] = useState(latest)
+  if (latest && !data) setData(latest)
   const waiting = data ? awaitingTrust(data) : []
   const trust = useAction(() =>
     api

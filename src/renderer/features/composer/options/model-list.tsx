@@ -7,6 +7,7 @@ import { forWindow } from '../../../../shared/setting-labels.ts'
 import { api } from '../../../ipc/api.ts'
 import { useAction } from '../../../ipc/use-action.ts'
 import { useQuery } from '../../../ipc/use-query.ts'
+import { useIsReached } from '../../../stores/hosts.ts'
 import { useIsRemoved, useProviderAccess, useSettings } from '../../../stores/settings.ts'
 import { Button } from '../../../ui/button.tsx'
 import { Input, Select } from '../../../ui/fields.tsx'
@@ -49,10 +50,11 @@ export default function ModelList(props: { session: Session; onDone: () => void 
     .filter((model) => `${model.id} ${model.name}`.toLowerCase().includes(typed.toLowerCase()))
     .toSorted((a, b) => (offered.length > MAX_SHOWN ? rank(a) - rank(b) : 0))
     .slice(0, MAX_SHOWN)
+  const needsSetUp = useIsReached(host) && error !== null
   const fault = choose.error ?? error
   function setUp(): void {
     props.onDone()
-    openProvider(host, error ? provider : undefined)
+    openProvider(host, needsSetUp ? provider : undefined)
   }
 
   return (
@@ -93,8 +95,8 @@ export default function ModelList(props: { session: Session; onDone: () => void 
         </Command.List>
       </Command>
       {fault && <Callout tone="danger">{forWindow(fault)}</Callout>}
-      <Button size="small" variant={error ? 'secondary' : 'ghost'} onClick={setUp}>
-        {error ? `Set up ${providerLabel(provider)}…` : 'Add a provider…'}
+      <Button size="small" variant={needsSetUp ? 'secondary' : 'ghost'} onClick={setUp}>
+        {needsSetUp ? `Set up ${providerLabel(provider)}…` : 'Add a provider…'}
       </Button>
     </>
   )
