@@ -3,34 +3,23 @@ import { DEMO } from '../../../shared/model/session.ts'
 import type { Provider } from '../policy/model.ts'
 import { fetchFor } from '../system/network.ts'
 import { demoProvider } from './demo/provider.ts'
-import { type Endpoint, type EndpointOptions, resolveEndpoint } from './endpoint.ts'
+import { type EndpointOptions, resolveEndpoint } from './endpoint.ts'
 import type { Api, Connection, Memory } from './wire/api.ts'
 import { firstByteSecs } from './wire/attempt.ts'
 import type { ImageReader } from './wire/images.ts'
 import { serverProvider } from './wire/provider.ts'
 
-const LONG_PROMPT_BYTES = 16 * 1024
-
 /** Makes no request. Throws a `UserError` for a missing key, a bad address or an unknown name. */
 export function openProvider(options: EndpointOptions & { readImage: ImageReader }): Provider {
-  const { name, settings, home, readImage } = options
+  const { name, settings, env, home, readImage } = options
   if (name === DEMO && Object.hasOwn(settings.providers, DEMO)) {
     throw new UserError(`"${DEMO}" names the scripted demo: rename your provider in settings.json.`)
   }
   if (name === DEMO) return demoProvider()
   const endpoint = resolveEndpoint(options)
-  const connection = { endpoint, fetch: fetcherTo(endpoint, options), readImage }
+  const fetch = fetchFor(settings, env, firstByteSecs(endpoint, settings))
+  const connection = { endpoint, fetch, readImage }
   return serverProvider({ connection, settings, home, loadApi })
-}
-
-/** Only a long prompt can outlast the built-in fetch's patience, and is worth loading another for. */
-function fetcherTo(endpoint: Endpoint, { settings, env }: EndpointOptions): typeof fetch {
-  const usual = fetchFor(settings, env)
-  const patient = fetchFor(settings, env, firstByteSecs(endpoint, settings))
-  return (input, init) => {
-    const { length } = Object(init?.body)
-    return (length > LONG_PROMPT_BYTES ? patient : usual)(input, init)
-  }
 }
 
 /** Loads the code of the endpoint's API, and no other's. */

@@ -8,6 +8,16 @@ import { readFile } from './open-files.ts'
 
 /** The built-in fetch gives up on a silent connection after this long. */
 const BUILT_IN_PATIENCE_SECS = 300
+/** Where the runtime's fetch keeps its connections, by undici's convention. */
+const BUILT_IN = Symbol.for('undici.globalDispatcher.1')
+/** Each caller has its own. */
+const NO_DEADLINE = { headersTimeout: 0, bodyTimeout: 0 }
+
+/** The built-in connections, with more patience. A second HTTP client would slow each request. */
+const patient = {
+  dispatch: (options, handler) =>
+    Reflect.get(globalThis, BUILT_IN).dispatch({ ...options, ...NO_DEADLINE }, handler),
+} satisfies Pick<Dispatcher, 'dispatch'>
 
 interface Route {
   httpProxy: string
@@ -29,7 +39,7 @@ export function fetchFor(
   const isPlain = !route.httpProxy && !route.httpsProxy && !route.caFile
   if (isPlain && patienceSecs <= BUILT_IN_PATIENCE_SECS) return fetch
   return async (input, init) => {
-    const routed = { ...init, dispatcher: await dispatcherFor(route) }
+    const routed = { ...init, dispatcher: isPlain ? patient : await dispatcherFor(route) }
     return fetch(input, routed)
   }
 }
@@ -64,9 +74,7 @@ async function openDispatcher(route: Route): Promise<Dispatcher> {
     noProxy: route.noProxy,
     requestTls: tls,
     proxyTls: tls,
-    // Each caller has its own deadline.
-    headersTimeout: 0,
-    bodyTimeout: 0,
+    ...NO_DEADLINE,
   })
   // The runtime's fetch is an older undici than the package.
   return new Dispatcher1Wrapper(agent)
