@@ -116,15 +116,16 @@ function runBatch(db: Db, queries: readonly Query[]): Outcome[] {
 
 /** A query that fails leaves no trace, and does not take the rest of its batch with it. */
 function runAtomically(db: Db, query: Query): Outcome {
-  sql(db, 'SAVEPOINT query').run()
+  const writes = isWrite(query.name)
+  if (writes) sql(db, 'SAVEPOINT query').run()
   try {
     const value = runQuery(db, query)
-    sql(db, 'RELEASE query').run()
+    if (writes) sql(db, 'RELEASE query').run()
     return { value }
   } catch (error) {
     // A full disk rolls back the whole transaction, and with it the queries before this one.
     if (!db.inTransaction) throw error
-    db.exec('ROLLBACK TO query; RELEASE query')
+    if (writes) db.exec('ROLLBACK TO query; RELEASE query')
     return failed(error)
   }
 }

@@ -87,7 +87,7 @@ function commit(db: Db, sessionId: string, change: Change): Committed {
   let consequences: (readonly [string, Change])[] = []
 
   if (change.journal) {
-    appendJournal(db, sessionId, seq, change.journal)
+    appendJournal(db, sessionId, seq, change.journal, change.entries)
     events.push({ type: 'deltas', deltas: change.journal.deltas })
   }
   const entries = (change.entries ?? []).map((draft) => appendEntry(db, sessionId, seq, draft))

@@ -1,6 +1,6 @@
 import { endedIdOf } from '../../../../shared/model/check-history.ts'
 import { applyDelta, type Delta, type Live, NOTHING_LIVE } from '../../../../shared/model/deltas.ts'
-import type { Entry } from '../../../../shared/model/entries.ts'
+import type { Entry, NewEntry } from '../../../../shared/model/entries.ts'
 import { type Db, fromJson, sql } from '../sql.ts'
 
 export interface JournalBatch {
@@ -9,7 +9,19 @@ export interface JournalBatch {
   deltas: Delta[]
 }
 
-export function appendJournal(db: Db, sessionId: string, seq: number, batch: JournalBatch): void {
+/** The owner of the rows that an entry takes the place of. */
+const ownerSettledBy = (entry: NewEntry) =>
+  entry.kind === 'assistant' ? entry.id : endedIdOf(entry)
+
+/** Writes nothing that one of `entries`, which are stored with it, would delete again. */
+export function appendJournal(
+  db: Db,
+  sessionId: string,
+  seq: number,
+  batch: JournalBatch,
+  entries: readonly NewEntry[] = [],
+): void {
+  if (entries.some((entry) => ownerSettledBy(entry) === batch.owner)) return
   sql(db, 'INSERT INTO journal (session_id, seq, owner, deltas) VALUES (?, ?, ?, ?)').run(
     sessionId,
     seq,
@@ -18,9 +30,8 @@ export function appendJournal(db: Db, sessionId: string, seq: number, batch: Jou
   )
 }
 
-/** Deletes the rows that an entry takes the place of. */
 export function settleJournal(db: Db, sessionId: string, entry: Entry): void {
-  const owner = entry.kind === 'assistant' ? entry.id : endedIdOf(entry)
+  const owner = ownerSettledBy(entry)
   if (owner === undefined) return
   sql(db, 'DELETE FROM journal WHERE session_id = ? AND owner = ?').run(sessionId, owner)
 }
