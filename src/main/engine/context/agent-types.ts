@@ -185,8 +185,9 @@ export async function agentTypeEntries(
     .filter((type) => !BUILT_IN.includes(type))
     .map(({ name, description }) => `- ${name}: ${description}`)
   const told = source.statesIn(sent).at(-1)
+  if (!told && lines.length === 0) return []
   const digest = digestOf(lines)
-  if (digest === (told?.digest ?? digestOf([]))) return []
+  if (digest === told?.digest) return []
   const text =
     lines.length > 0
       ? `The agent tool also has these types${told ? ', in place of those listed earlier' : ''}.\n${tagged('agents', lines.join('\n'))}`

@@ -5,6 +5,7 @@ import { messageOf } from '../../../shared/errors.ts'
 import { problemWith } from '../../../shared/model/rules.ts'
 import { oneLine } from '../../../shared/text.ts'
 import { commandOffer, type Offer } from '../permissions/trust-items.ts'
+import { foldersFromRoot } from '../system/folders.ts'
 import { cachedByStat } from '../system/file-cache.ts'
 import { shellsIn } from './command-text.ts'
 import {
@@ -49,7 +50,10 @@ export async function commandFiles(folders: ContextFolders): Promise<CustomComma
   const commands = new Map<string, CustomCommand>()
   // The main checkout's are the ones that get reviewed, and a worktree lacks the untracked.
   for (const folder of new Set([folders.workspace, folders.folder])) {
-    for (const { shelf, scope } of shelvesOf({ ...folders, folder }, 'commands')) {
+    for (const { shelf, scope } of shelvesOf(
+      { ...folders, fromRoot: foldersFromRoot(folder) },
+      'commands',
+    )) {
       for (const file of await markdownFilesIn(shelf)) {
         const path = toolPath(folder, file)
         const content = commands.has(path) ? null : await contentOf(file)

@@ -18,7 +18,7 @@ import {
 } from '../permissions/trust.ts'
 import { CLAUDE_FILES, type ClaudeFile, readClaudeSettings } from '../settings/claude.ts'
 import { statIfThere } from '../system/file-cache.ts'
-import { foldersFromRoot, isInside, settingsPath } from '../system/folders.ts'
+import { isInside, settingsPath } from '../system/folders.ts'
 import { agentFiles } from './agent-types.ts'
 import { countsFromOne } from './command-text.ts'
 import { commandFiles, offerOf } from './commands.ts'
@@ -250,8 +250,8 @@ const FOREIGN = [
   'AGENTS.override.md',
 ]
 
-const foreignFindings = ({ folder, claudeHome }: ContextFolders): Finding[] =>
-  foldersFromRoot(folder)
+const foreignFindings = ({ folder, fromRoot, claudeHome }: ContextFolders): Finding[] =>
+  fromRoot
     .filter((parent) => parent !== dirname(claudeHome))
     .flatMap((parent) => FOREIGN.map((name) => join(parent, name)))
     .filter((path) => statIfThere(path))

@@ -1,7 +1,7 @@
 import { realpath } from 'node:fs/promises'
 import { join, relative, sep } from 'node:path'
 import { UserError } from '../../../shared/errors.ts'
-import { foldersFromRoot, isInside } from '../system/folders.ts'
+import { isInside } from '../system/folders.ts'
 import { readTextStart } from '../system/text-files.ts'
 import { cachedNames } from '../system/file-cache.ts'
 
@@ -16,7 +16,9 @@ export interface ContextFolders {
   user: string
   /** Where the session works. */
   folder: string
-  /** The same, unless that is a worktree. */
+  /** From the repository's root down to `folder`. */
+  fromRoot: readonly string[]
+  /** `folder`, unless that is a worktree. */
   workspace: string
   /** The person's `~/.claude`. */
   claudeHome: string
@@ -45,8 +47,8 @@ export function claudeFolderIn(parent: string, { claudeHome }: ContextFolders): 
 
 /** The folders that hold one kind of file, the nearest to the workspace first. */
 export function shelvesOf(folders: ContextFolders, kind: 'agents' | 'commands') {
-  const inProject = foldersFromRoot(folders.folder)
-    .reverse()
+  const inProject = folders.fromRoot
+    .toReversed()
     .flatMap((parent) => claudeFolderIn(parent, folders) ?? [])
   const own = folders.personal ? [folders.home, folders.personal] : [folders.home]
   return [

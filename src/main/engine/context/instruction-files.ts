@@ -80,8 +80,7 @@ export async function findInstructions(
   visits: Visits,
   isHidden: IsHidden,
 ): Promise<Instructions> {
-  const { home, personal, folder } = folders
-  const fromRoot = foldersFromRoot(folder)
+  const { home, personal, fromRoot } = folders
   const [root] = fromRoot
   const own = personal ? [home, personal] : [home]
   const shelves: Shelf[] = [
@@ -123,7 +122,8 @@ async function candidatesOn({ scope, folder }: Shelf, folders: ContextFolders) {
   if (claude) found.push(...(await named(mainNamesIn, claude)), ...(await rules(claude)))
   if (scope === 'user' && folder === folders.personal) found.push(...(await rules(folder)))
   const local = await named(localNamesIn, folder)
-  if (local.length > 0 || folder !== folders.folder) return [...found, ...local]
+  const isWorktree = folder === folders.folder && folder !== folders.workspace
+  if (local.length > 0 || !isWorktree) return [...found, ...local]
   // Git ignores it, so a worktree has none of its own.
   const [root] = foldersFromRoot(folders.workspace)
   const inMain = await named(localNamesIn, folders.workspace)

@@ -11,7 +11,7 @@ import { rulebookFor, type RuledSession } from '../permissions/rulebook.ts'
 import { stillSent } from '../policy/boundaries.ts'
 import { systemPrompt } from '../policy/system-prompt.ts'
 import { createLocalRuntime } from '../runtime/local-runtime.ts'
-import { userFolder } from '../system/folders.ts'
+import { foldersFromRoot, userFolder } from '../system/folders.ts'
 import type { Redactor } from '../system/secrets.ts'
 import { untilEntries } from './check-messages.ts'
 import { agentTypeEntries } from './agent-types.ts'
@@ -49,7 +49,7 @@ export async function missingContext(
   const editor = sharing ? await engine.editors.statusOf(session.workspace) : null
   const folders = contextFoldersOf(engine, session)
   return [
-    ...instructionEntries((await findFiles()).files, sent),
+    ...instructionEntries((await findFiles(folders)).files, sent),
     ...skillEntries(await findSkills(folders), sent),
     ...(await agentTypeEntries(folders, history, sent)),
     ...planModeEntries(session, sent),
@@ -65,6 +65,7 @@ export const contextFoldersOf = (person: Person, { folder, workspace }: Place): 
   home: person.home,
   user: userFolder(person.env),
   folder,
+  fromRoot: foldersFromRoot(folder),
   workspace,
   claudeHome: personalFolder(person),
   personal: acceptedFolder(person),
@@ -88,9 +89,8 @@ export function instructionFinder({ engine, session, history }: Omit<Situation, 
   const visitedIn = trackVisits(session.folder)
   // The calls that led to a subfolder may have been compacted away before the history was loaded.
   let earlier: History | undefined = activeCompaction(history) ? undefined : []
-  return async () => {
+  return async (folders = contextFoldersOf(engine, session)) => {
     earlier ??= await engine.store.instructionMessages(session.id)
-    const folders = contextFoldersOf(engine, session)
     return findInstructions(folders, visitedIn(history, earlier), hiddenByRules(engine, session))
   }
 }

@@ -9,7 +9,6 @@ import { oneLine } from '../../../shared/text.ts'
 import { shellsIn } from './command-text.ts'
 import { contextSource, tagged } from './context-message.ts'
 import { cachedByStat, cachedNames, digestOf } from '../system/file-cache.ts'
-import { foldersFromRoot } from '../system/folders.ts'
 import { type ContextFolders, firstOfEachName, readMarkdown, toolPath } from './folders.ts'
 import { firstParagraph, flagIn, otherKeys, phraseIn, splitFrontMatter } from './front-matter.ts'
 
@@ -38,10 +37,15 @@ interface SkillFile extends Skill {
 }
 
 /** Also those that are hidden by another of their name, or cannot be read. The nearest first. */
-export async function skillFiles({ home, user, folder }: ContextFolders): Promise<SkillFile[]> {
+export async function skillFiles({
+  home,
+  user,
+  folder,
+  fromRoot,
+}: ContextFolders): Promise<SkillFile[]> {
   const shelvesOf = (parent: string) =>
     ['.agents', '.claude'].map((name) => join(parent, name, 'skills'))
-  const inProject = foldersFromRoot(folder).reverse().flatMap(shelvesOf)
+  const inProject = fromRoot.toReversed().flatMap(shelvesOf)
   const skills: SkillFile[] = []
   for (const shelf of new Set([...inProject, join(home, 'skills'), ...shelvesOf(user)])) {
     const scope = inProject.includes(shelf) ? 'project' : 'user'

@@ -2,7 +2,7 @@
 
 import { isText, isToolUse } from '../../../shared/model/blocks.ts'
 import type { Conversation, RequestMessage } from './model.ts'
-import { blockTokens, textTokens } from './tokens.ts'
+import { blockTokens, textTokens, toolTokens } from './tokens.ts'
 
 /** No server cuts to less. A smaller count is a gateway's that leaves out what was cached. */
 const LEAST_CUT = 1000
@@ -15,7 +15,7 @@ const WINDOW_SLACK = 8
 /** Our estimate of the prompt, if the count that the server reported is too low to be all of it. */
 export function uncountedPrompt(sent: Conversation, reported: number): number | null {
   if (reported < LEAST_CUT) return null
-  const fixed = textTokens(sent.system) + textTokens(JSON.stringify(sent.tools))
+  const fixed = textTokens(sent.system) + toolTokens(sent.tools)
   const ours = sent.messages.reduce((total, message) => total + wordsIn(message), fixed)
   const isWindow = Math.abs(2 ** Math.round(Math.log2(reported)) - reported) <= WINDOW_SLACK
   return ours > reported * (isWindow ? BELOW_AT_WINDOW : FAR_BELOW) ? ours : null

@@ -40,8 +40,17 @@ export function entryTokens(entry: Entry): number {
     : 0
 }
 
+const toolCounts = new WeakMap<Conversation['tools'], number>()
+
+/** A session's tools are the same list at every step, and are counted once. */
+export function toolTokens(tools: Conversation['tools']): number {
+  const tokens = toolCounts.get(tools) ?? textTokens(JSON.stringify(tools))
+  toolCounts.set(tools, tokens)
+  return tokens
+}
+
 function conversationTokens({ system, tools, messages }: Conversation): number {
-  const fixed = textTokens(system) + textTokens(JSON.stringify(tools))
+  const fixed = textTokens(system) + toolTokens(tools)
   return fixed + sum(messages.map(({ content }) => sum(content.map(blockTokens))))
 }
 
@@ -101,7 +110,7 @@ export function describeContext(history: History): string {
     sum(stillSent(history).filter(test).map(entryTokens))
   const shares = {
     'the system prompt': textTokens(system),
-    'tool schemas': textTokens(JSON.stringify(tools)),
+    'tool schemas': toolTokens(tools),
     ...contextShares(stillSent(history)),
     'the summary': textTokens(compaction?.summary ?? ''),
     'your latest and pinned messages': sum(compaction?.kept.map(blockTokens) ?? []),

@@ -34,6 +34,7 @@ export function createRunCheckpoints(run: Run) {
   const { engine } = run
   const sessionId = run.session.id
   let reporting: Promise<unknown> = Promise.resolve()
+  let isReporting = false
   let ledger: Ledger | undefined
   let handledPrompt = 0
   let timer: NodeJS.Timeout | undefined
@@ -134,7 +135,12 @@ export function createRunCheckpoints(run: Run) {
         return await work()
       } finally {
         // A step that could not be ended stays open, and is settled later.
-        if (begun) reporting = end(begun.ledger, begun.step).catch(() => {})
+        if (begun) {
+          isReporting = true
+          reporting = end(begun.ledger, begun.step)
+            .catch(() => {})
+            .finally(() => (isReporting = false))
+        }
       }
     },
 
@@ -146,6 +152,7 @@ export function createRunCheckpoints(run: Run) {
 
     /** Gives the note of which files the last command changed a moment to be stored. */
     async awaitReport(): Promise<void> {
+      if (!isReporting) return
       await untilAborted(reporting, AbortSignal.abort(), REPORT_WAIT_MS).catch(() => {})
     },
 

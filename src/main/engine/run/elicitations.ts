@@ -26,6 +26,9 @@ import type { RunHooks } from './hooks.ts'
 import type { Run, RunServices } from './run.ts'
 import { isUnattended } from './toolbox.ts'
 
+/** Made once: the default reason takes a stack trace, at the end of every call. */
+const CALL_ENDED = new DOMException('The call has ended.', 'AbortError')
+
 /** For one call. `close` withdraws what is still open, and has to come before its result. */
 export function createElicitations(run: Run, hooks: RunHooks) {
   const oneAtATime = createKeyedQueue()
@@ -41,7 +44,7 @@ export function createElicitations(run: Run, hooks: RunHooks) {
     })
 
   async function close(): Promise<void> {
-    over.abort()
+    over.abort(CALL_ENDED)
     await oneAtATime.idle()
   }
 

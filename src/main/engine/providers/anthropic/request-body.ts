@@ -20,7 +20,7 @@ export async function requestBody(
   readImage: ImageReader,
 ): Promise<RequestBody> {
   const { model, system } = request
-  const own = request.tools.map((tool) => ({ ...tool, ...(request.eagerInput && EAGER) }))
+  const own = request.eagerInput ? request.tools.map(eager) : request.tools
   const tools = [...own, ...(request.serverTools ?? [])]
   const asTurn = isTurn(request)
   const messages = await inlineImages(request.messages, readImage)
@@ -38,18 +38,34 @@ export async function requestBody(
   }
 }
 
-const encodings = new WeakMap<WireMessage, Buffer>()
+const eagerTools = new WeakMap<object, object>()
 
-/** The body as JSON. Most messages are the same objects as at the last step, and are encoded once. */
-export function encodeBody({ messages, ...fields }: RequestBody): Buffer {
-  const encoded = messages.map((message) => {
-    const bytes = encodings.get(message) ?? Buffer.from(`,${JSON.stringify(message)}`)
-    encodings.set(message, bytes)
-    return bytes
+/** Always the same object for a tool, so that it is encoded once. */
+function eager(tool: object): object {
+  const made = eagerTools.get(tool) ?? { ...tool, ...EAGER }
+  eagerTools.set(tool, made)
+  return made
+}
+
+/** The body as JSON. Its tools and most messages are the same objects as at the last step. */
+export function encodeBody({ tools, messages, ...fields }: RequestBody): Buffer {
+  return Buffer.concat([
+    Buffer.from(JSON.stringify(fields).slice(0, -1)),
+    ...(tools ? encodeList('tools', tools) : []),
+    ...encodeList('messages', messages),
+    Buffer.from('}'),
+  ])
+}
+
+const encodings = new WeakMap<object, Buffer>()
+
+function encodeList(name: string, items: readonly object[]): Buffer[] {
+  const encoded = items.map((item, index) => {
+    const bytes = encodings.get(item) ?? Buffer.from(`,${JSON.stringify(item)}`)
+    encodings.set(item, bytes)
+    return index === 0 ? bytes.subarray(1) : bytes
   })
-  const [first = Buffer.alloc(1), ...rest] = encoded
-  const start = Buffer.from(`${JSON.stringify(fields).slice(0, -1)},"messages":[`)
-  return Buffer.concat([start, first.subarray(1), ...rest, Buffer.from(']}')])
+  return [Buffer.from(`,"${name}":[`), ...encoded, Buffer.from(']')]
 }
 
 /**
