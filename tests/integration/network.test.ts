@@ -2,6 +2,7 @@ import { X509Certificate } from 'node:crypto'
 import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { join } from 'node:path'
+import { Agent, getGlobalDispatcher, setGlobalDispatcher } from 'undici'
 import { expect, onTestFinished, test } from 'vitest'
 import { fetchFor } from '../../src/main/engine/system/network.ts'
 import { transcribe } from '../../src/main/engine/voice/transcribe.ts'
@@ -25,6 +26,23 @@ async function setUp(fileOf = (pem) => pem) {
 
 test('without a proxy or a certificate, fetch is the built-in one', () => {
   expect(fetchFor(settingsSchema.parse({}), {})).toBe(fetch)
+})
+
+test('a caller with more patience outlasts the deadline of the built-in fetch', async () => {
+  const usual = getGlobalDispatcher()
+  setGlobalDispatcher(new Agent({ headersTimeout: 1 }))
+  const held = []
+  const server = createServer((_request, response) => held.push(response)).listen(0, '127.0.0.1')
+  onTestFinished(() => (setGlobalDispatcher(usual), server.close().closeAllConnections()))
+  await once(server, 'listening')
+  const get = (secs) =>
+    fetchFor(settingsSchema.parse({}), {}, secs)(`http://127.0.0.1:${server.address().port}`)
+
+  const patient = get(600)
+  await once(server, 'request')
+  await expect(get(300)).rejects.toMatchObject({ cause: { code: 'UND_ERR_HEADERS_TIMEOUT' } })
+  held[0].end('Late')
+  expect(await (await patient).text()).toBe('Late')
 })
 
 test('the settings name a proxy and its authority, and win over the variables', async () => {
