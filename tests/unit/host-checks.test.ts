@@ -182,7 +182,7 @@ describe('the protocol', () => {
       $defs.Id.maxLength += 1
       $defs.Session.properties.later = { type: 'string' }
       $defs.Notice.anyOf.push(later)
-      $defs.Topic.anyOf.push({ const: 'later' })
+      $defs.Topic = { anyOf: [$defs.Topic, { const: 'later' }] }
     })
     expect(breach).toBeUndefined()
   })
