@@ -205,6 +205,18 @@ describe('commands', () => {
     expect([rig.has('a'), readFileSync(join(rig.folder, 'log'), 'utf8')]).toEqual([false, 'x\n'])
   })
 
+  test('a fork during a shell command has it as cut off, and does not run it again', async () => {
+    const rig = await project(done, { '.claude/commands/make.md': '!`echo x >> log; sleep 60`' })
+    await rig.trust()
+    await rig.start('/make')
+    await expect.poll(() => rig.has('log'), { timeout: 20_000 }).toBe(true)
+    const { id } = await rig.client.fork({ sessionId: rig.id, worktree: false })
+    const forked = sessionControls(rig.engine, id)
+    expect(await forked.notices('shell')).toMatchObject([{ outcome: 'cut_off' }])
+    expect(await forked.resume()).toEqual({ status: 'idle' })
+    expect(readFileSync(join(rig.folder, 'log'), 'utf8')).toBe('x\n')
+  })
+
   test.skipIf(whyNoSandbox()).each([
     ['plan', false],
     ['auto', true],

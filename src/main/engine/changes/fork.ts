@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto'
 import { UserError } from '../../../shared/errors.ts'
-import { abandonOpenCheck } from '../../../shared/model/check-history.ts'
 import { splitForEditing } from '../../../shared/model/drafts.ts'
 import {
   type Entry,
@@ -10,8 +9,7 @@ import {
 } from '../../../shared/model/entries.ts'
 import { extended, withoutRewound } from '../../../shared/model/history.ts'
 import type { Step } from '../../../shared/model/ledger.ts'
-import { abandonOpenHook } from '../../../shared/model/hook-history.ts'
-import { abandonOpenCalls } from '../../../shared/model/open-calls.ts'
+import { abandonOpenWork } from '../../../shared/model/open-work.ts'
 import type { Session } from '../../../shared/model/session.ts'
 import { NO_USAGE } from '../../../shared/model/usage.ts'
 import type { SessionCheckpoint } from '../store/queries/ledger.ts'
@@ -49,11 +47,7 @@ export async function fork(
     { folder: source.workspace, options: source.options },
     async (created) => {
       const history = withoutRewound(kept)
-      const abandoned = [
-        ...abandonOpenCalls(history),
-        ...abandonOpenCheck(history),
-        ...abandonOpenHook(history),
-      ]
+      const abandoned = abandonOpenWork(history)
       const closed = extended(history, abandoned)
       const checkpoints = past.checkpoints
         .filter(({ position }) => position < cut.position)

@@ -1,14 +1,12 @@
 /** Finding a session whose owner has died, and closing what a run leaves open. */
 
 import { UserError } from '../../../shared/errors.ts'
-import { abandonOpenCheck } from '../../../shared/model/check-history.ts'
 import { headOf } from '../../../shared/model/children.ts'
-import { abandonOpenShell } from '../../../shared/model/commands.ts'
 import type { OpenReply } from '../../../shared/model/deltas.ts'
 import type { Stop } from '../../../shared/model/endings.ts'
 import type { NewEntry } from '../../../shared/model/entries.ts'
-import { abandonOpenHook } from '../../../shared/model/hook-history.ts'
-import { abandonCallsOf, abandonOpenCalls } from '../../../shared/model/open-calls.ts'
+import { abandonCallsOf } from '../../../shared/model/open-calls.ts'
+import { abandonOpenWork } from '../../../shared/model/open-work.ts'
 import { isDiscarded, sealReply } from '../../../shared/model/replies.ts'
 import {
   interruption,
@@ -159,13 +157,7 @@ export async function closingEntries(
   if (live.reply) return replyEntries(live.reply, null, session, settingsOrDefaults(engine))
   const history = await engine.store.loadHistory(session.id)
   // A child's call stays open, since the child goes on when its parent does.
-  const results = abandonOpenCalls(history, live).filter(({ details }) => !details?.child)
-  return [
-    ...results,
-    ...abandonOpenCheck(history, live),
-    ...abandonOpenShell(history),
-    ...abandonOpenHook(history),
-  ]
+  return abandonOpenWork(history, live).filter((it) => it.kind === 'notice' || !it.details?.child)
 }
 
 /** For a conversation that goes on with something else, and so without its children too. */
