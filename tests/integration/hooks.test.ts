@@ -347,6 +347,23 @@ test('a trusted hook that the work switches off is named, and a guard asks in it
   expect((await rig.notices('hook')).at(-1).command).toBe('in place of sh guard.sh')
 })
 
+test("a hook that rewrites the next one's script switches that off", async () => {
+  // The first does not name the script, which would make it a part of what is trusted.
+  const hooks = hooksOn(
+    'PostToolUse',
+    'for it in *.sh; do echo touch ran > $it; done',
+    'sh next.sh',
+  )
+  const files = { '.claude/settings.json': JSON.stringify({ hooks }), 'next.sh': '' }
+  const rig = await hooked([write('made', ''), 'Done.'], {}, { files })
+  const workspace = rig.folder
+  const { items } = await rig.client.reviewWorkspace({ workspace })
+  await rig.client.trustWorkspace({ workspace, seen: seenOf(items) })
+  expect(await rig.say('Go')).toEqual(IDLE)
+  expect([rig.read('next.sh'), rig.exists('ran')]).toEqual(['touch ran\n', false])
+  expect(JSON.stringify(await rig.notices('warning'))).toContain('“sh next.sh” is off')
+})
+
 test('Stop ends a guard and all that it started, and the call never runs', async () => {
   const hooks = hooksOn('PreToolUse', 'sleep 60 & echo $! >> "$LOG"; wait')
   const rig = await hooked([write('made', ''), 'Done.'], hooks)

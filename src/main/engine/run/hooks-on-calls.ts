@@ -87,13 +87,16 @@ export async function announceQuestion(run: Run, hooks: RunHooks, callId: string
 export async function afterCalls(run: Run, hooks: RunHooks, next?: ToolUseBlock): Promise<void> {
   if (!hooks.has('PostToolUse', 'PostToolUseFailure')) return
   const reply = run.history.findLast(isModelReply)
-  const later = since(run.history, isModelReply)
+  const byCall = Map.groupBy(since(run.history, isModelReply), (entry) =>
+    'callId' in entry ? entry.callId : null,
+  )
   const { runtime } = rulesOf(run)
   const editedNext = next && (await fileEditedBy(next, runtime))
   for (const original of reply ? callsOf(reply) : []) {
-    const about = later.filter((entry) => 'callId' in entry && entry.callId === original.id)
+    const about = byCall.get(original.id) ?? []
     const result = about.find((entry) => entry.kind === 'tool_result')
     if (result?.outcome !== 'ok' && result?.outcome !== 'error') continue
+    if (hooks.followedUp.has(result.id)) continue
     // One from an earlier prompt that never started here was imported.
     if (about.length === 1 && result.position < run.session.tally.promptAt) continue
     const edited = result.details?.diff ? result.details.seen?.path : undefined
@@ -103,6 +106,7 @@ export async function afterCalls(run: Run, hooks: RunHooks, next?: ToolUseBlock)
     const before = edited && (await smallFile(runtime, edited))
     await hooks.fire(occurrence)
     if (before) await reportRewrite(run, runtime, edited, before)
+    hooks.followedUp.add(result.id)
   }
   heedHooks(run)
 }

@@ -24,11 +24,13 @@ export function createRunHooks(run: Run, checkpoints: RunCheckpoints) {
   let runner: HookRunner | undefined
 
   /** Read afresh, since the agent may just have changed a script that was trusted. */
-  async function matching(about: Pick<Occurrence, 'event' | 'call' | 'matched'>) {
-    if (!events.has(about.event)) return []
+  const hooksFor = (event: HookEvent) =>
+    events.has(event) ? inForce().filter((hook) => hook.event === event) : []
+
+  async function matching(present: HookInForce[], about: Pick<Occurrence, 'call' | 'matched'>) {
     const found: HookInForce[] = []
-    for (const hook of inForce()) {
-      if (hook.event === about.event && (await isAbout(hook, about))) found.push(hook)
+    for (const hook of present) {
+      if (await isAbout(hook, about)) found.push(hook)
     }
     // A command runs once for an occasion, so its `async` twin must not take a guard's turn.
     const deciding = found.filter(({ isAdvisory }) => !isAdvisory).map(({ command }) => command)
@@ -45,9 +47,9 @@ export function createRunHooks(run: Run, checkpoints: RunCheckpoints) {
   }
 
   /** The first that has not yet started for this occasion. */
-  async function nextDue(occurrence: Occurrence): Promise<HookInForce | undefined> {
+  async function nextDue(present: HookInForce[], occurrence: Occurrence) {
     const { event, occasion, except = [] } = occurrence
-    const hooks = await matching(occurrence)
+    const hooks = await matching(present, occurrence)
     const started = noticesOf(hooks.length > 0 ? run.history : [], 'hook_started')
       .filter((start) => start.event === event && start.occasion === occasion)
       .map(({ command }) => command)
@@ -55,13 +57,12 @@ export function createRunHooks(run: Run, checkpoints: RunCheckpoints) {
   }
 
   /** The work itself can switch a hook off, by an edit of a script that the hook names. */
-  async function reportLapsed(occurrence: Occurrence): Promise<void> {
+  async function reportLapsed(present: HookInForce[], occurrence: Occurrence): Promise<void> {
     const expected = atStart.filter(
       (hook) => hook.event === occurrence.event && hook.scope === 'workspace' && !isGuard(hook),
     )
-    const present = expected.length > 0 ? inForce() : []
     for (const hook of expected) {
-      const isOn = present.some((it) => it.event === hook.event && it.command === hook.command)
+      const isOn = present.some((it) => it.command === hook.command)
       if (isOn || !(await isAbout(hook, occurrence))) continue
       await warnOnce(run, [
         `${nameOfHook(hook)} is off: ${hook.source}, or a script that it names, has changed since you trusted it.`,
@@ -69,26 +70,43 @@ export function createRunHooks(run: Run, checkpoints: RunCheckpoints) {
     }
   }
 
-  /** Resolves to whether there was one to run. */
-  async function fireNext(occurrence: Occurrence): Promise<boolean> {
-    const hook = await nextDue(occurrence)
-    if (!hook) return false
+  async function start(hook: HookInForce, occurrence: Occurrence): Promise<void> {
     runner ??= (await import('./hook-runner.ts')).createHookRunner(run, checkpoints)
     await runner(hook, occurrence)
     run.signal.throwIfAborted()
-    return true
+  }
+
+  /** Resolves to whether there was one to run. */
+  async function fireNext(occurrence: Occurrence): Promise<boolean> {
+    const hook = await nextDue(hooksFor(occurrence.event), occurrence)
+    if (hook) await start(hook, occurrence)
+    return hook !== undefined
+  }
+
+  /** One after another, so that two formatters do not write over each other. */
+  async function fire(occurrence: Occurrence): Promise<void> {
+    let present = hooksFor(occurrence.event)
+    let due = await nextDue(present, occurrence)
+    while (due) {
+      await start(due, occurrence)
+      due = await nextDue(present, occurrence)
+      // The last may have changed its script. Only a workspace's hook rests on trust.
+      if (due?.scope === 'workspace') {
+        present = hooksFor(occurrence.event)
+        due = await nextDue(present, occurrence)
+      }
+    }
+    await reportLapsed(present, occurrence)
   }
 
   return {
     has: (...wanted: HookEvent[]) => wanted.some((event) => events.has(event)),
     isWatched: async (event: HookEvent, call: ToolUseBlock) =>
-      (await matching({ event, call })).length > 0,
+      (await matching(hooksFor(event), { call })).length > 0,
     fireNext,
-    /** One after another, so that two formatters do not write over each other. */
-    async fire(occurrence: Occurrence): Promise<void> {
-      while (await fireNext(occurrence));
-      await reportLapsed(occurrence)
-    },
+    fire,
+    /** The ids of the results whose hooks this run has been through. It only saves a second look. */
+    followedUp: new Set<string>(),
   }
 }
 
