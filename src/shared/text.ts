@@ -30,6 +30,10 @@ export function oneLine(text: string, maxLength: number): string {
 export const plural = (count: number, noun: string): string =>
   `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`
 
+/** `a, b and c`. */
+export const listed = (phrases: readonly string[]): string =>
+  [phrases.slice(0, -1).join(', '), phrases.at(-1)].filter(Boolean).join(' and ')
+
 /** A code fence that is longer than any in the text, so that nothing in it can close it. */
 export function fenced(text: string): string {
   let longest = 2

@@ -1,6 +1,6 @@
 /** What the agent is told beside the conversation, as the window shows it. */
 
-import { plural } from '../text.ts'
+import { listed, plural } from '../text.ts'
 import type { Entry } from './entries.ts'
 import type { ProgramStep } from './programs.ts'
 import type { PersonalAnswer } from './trust.ts'
@@ -80,7 +80,7 @@ export function countFindings(found: readonly Finding[]): string {
     const total = ofKind.reduce((sum, { count = 1 }) => sum + count, 0)
     return total > 0 ? plural(total, noun) : []
   })
-  return [counts.slice(0, -1).join(', '), counts.at(-1)].filter(Boolean).join(' and ')
+  return listed(counts)
 }
 
 export interface EditorView {

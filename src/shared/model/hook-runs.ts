@@ -1,9 +1,9 @@
 /** One run of a hook as it is stored and described. */
 
+import type { Fields } from '../json.ts'
 import { oneLine } from '../text.ts'
 import type { HookEvent } from './hooks.ts'
 import type { Confinement } from './sandbox.ts'
-import type { Fields } from './tool-aliases.ts'
 
 export interface HookStart {
   id: string

@@ -4,10 +4,8 @@
  */
 
 import * as z from 'zod'
-import { parseJson } from '../json.ts'
+import { type Fields, isRecord, parseJson } from '../json.ts'
 import { oneLine } from '../text.ts'
-
-export type Fields = Record<string, unknown>
 
 /** The tool's own name for it, or what its value amounts to: null for one that has no equivalent. */
 type Alias = string | ((value: unknown, input: Fields) => Fields | null)
@@ -55,9 +53,6 @@ const ALIASES: Record<string, Record<string, Alias>> = {
   },
 }
 
-export const isFields = (value: unknown): value is Fields =>
-  typeof value === 'object' && value !== null && !Array.isArray(value)
-
 const own = <Value>(table: Record<string, Value>, key: string): Value | undefined =>
   Object.hasOwn(table, key) ? table[key] : undefined
 
@@ -68,7 +63,7 @@ const choose = (value: unknown, choices: Record<string, Fields>): Fields | null 
 export function withOwnNames<Call extends { name: string; input: unknown }>(call: Call): Call {
   const aliases = own(ALIASES, call.name)
   const { input: given } = call
-  if (!aliases || !isFields(given) || !Object.keys(given).some((name) => own(aliases, name))) {
+  if (!aliases || !isRecord(given) || !Object.keys(given).some((name) => own(aliases, name))) {
     return call
   }
   const input = new Map(Object.entries(given).filter(([, value]) => value !== null))
@@ -108,7 +103,7 @@ function fromMilliseconds(ms: unknown): Fields | null {
 
 function fromTodos(value: unknown): Fields | null {
   const todos = asList(value)
-  if (!Array.isArray(todos) || !todos.every(isFields)) return null
+  if (!Array.isArray(todos) || !todos.every(isRecord)) return null
   // `activeForm` says `content` again, and the other two are the list's order.
   const items = todos.map(({ content, status, activeForm: _a, id: _i, priority: _p, ...rest }) => ({
     text: content,

@@ -1,4 +1,4 @@
-import { plural } from '../text.ts'
+import { listed, plural } from '../text.ts'
 
 /** Something in a workspace that takes effect only once the person has seen it and agreed. */
 export interface TrustItem {
@@ -45,8 +45,8 @@ export function describeItems(items: readonly TrustItem[]): string {
     count('command') && commandPhrase(items.filter(({ kind }) => kind === 'command')),
     count('mcp') && 'its MCP servers',
     count('program') && plural(count('program'), 'prompt program'),
-  ].filter(Boolean)
-  return [phrases.slice(0, -1).join(', '), phrases.at(-1)].filter(Boolean).join(' and ')
+  ]
+  return listed(phrases.filter((phrase) => typeof phrase === 'string'))
 }
 
 const commandPhrase = (commands: readonly TrustItem[]) =>

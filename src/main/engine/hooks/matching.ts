@@ -1,8 +1,9 @@
 /** Which hooks are about an event. */
 
+import { isRecord } from '../../../shared/json.ts'
 import type { ToolUseBlock } from '../../../shared/model/blocks.ts'
 import { parseRule } from '../../../shared/model/rules.ts'
-import { isFields, withOwnNames } from '../../../shared/model/tool-aliases.ts'
+import { withOwnNames } from '../../../shared/model/tool-aliases.ts'
 import { realOr } from '../permissions/path-rules.ts'
 import { findMatch, type Subject } from '../permissions/restrictions.ts'
 import type { Rulebook } from '../permissions/rulebook.ts'
@@ -38,7 +39,7 @@ async function subjectOf(
   { runtime }: Rulebook,
 ): Promise<Subject | undefined> {
   if (name.startsWith('mcp__')) return { type: 'mcp', name }
-  const { command, url, path, type } = isFields(input) ? input : {}
+  const { command, url, path, type } = isRecord(input) ? input : {}
   if (typeof command === 'string') return { type: 'command', script: command }
   if (name === 'agent') return { type: 'agent', name: typeof type === 'string' ? type : 'general' }
   const address = typeof url === 'string' && URL.parse(url)

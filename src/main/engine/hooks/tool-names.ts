@@ -1,9 +1,10 @@
 /** Calls as hooks know them: by Claude Code's names, with absolute paths. `withOwnNames` is the way back. */
 
 import { resolve } from 'node:path'
+import { type Fields, isRecord } from '../../../shared/json.ts'
 import { textOf, type ToolUseBlock } from '../../../shared/model/blocks.ts'
 import type { ToolResult } from '../../../shared/model/entries.ts'
-import { asList, type Fields, isFields, withOwnNames } from '../../../shared/model/tool-aliases.ts'
+import { asList, withOwnNames } from '../../../shared/model/tool-aliases.ts'
 import { expandTilde } from '../system/folders.ts'
 
 /** A hook is told the first, and its matcher may have any. */
@@ -23,7 +24,7 @@ const NAMES = new Map([
 ])
 
 export function hookNamesOf({ name, input }: Pick<ToolUseBlock, 'name' | 'input'>): string[] {
-  const stopsJob = name === 'job' && isFields(input) && input.action === 'stop'
+  const stopsJob = name === 'job' && isRecord(input) && input.action === 'stop'
   return stopsJob ? ['TaskStop', 'KillShell'] : (NAMES.get(name) ?? [name])
 }
 
@@ -70,7 +71,7 @@ const INPUTS: Record<string, (input: Fields) => Fields> = {
   }),
   todo: ({ items }) => ({
     todos: listOf(items)
-      .filter(isFields)
+      .filter(isRecord)
       .map(({ text, status }) => ({
         content: text,
         activeForm: text,
@@ -98,7 +99,7 @@ export interface Folders {
 
 export function hookInputOf(call: ToolUseBlock, { folder, user }: Folders): Fields {
   const { name, input: given } = withOwnNames(call)
-  if (!isFields(given)) return {}
+  if (!isRecord(given)) return {}
   if (!NAMES.has(name)) return given
   const input = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null))
   if (typeof input.path === 'string') input.path = resolve(folder, expandTilde(input.path, user))

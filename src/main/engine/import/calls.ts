@@ -1,8 +1,9 @@
 /** Other agents' tools under the names of ours, so that they are drawn alike and asked for rightly. */
 
+import { type Fields, isRecord, recordOf, recordsIn } from '../../../shared/json.ts'
 import type { ToolUseBlock } from '../../../shared/model/blocks.ts'
-import { type Fields, isFields, withOwnNames } from '../../../shared/model/tool-aliases.ts'
-import { fieldsOf, listOf, stringOf } from './format.ts'
+import { withOwnNames } from '../../../shared/model/tool-aliases.ts'
+import { stringOf } from './format.ts'
 
 /** Null where this call has no equivalent. */
 type Translation = string | ((input: Fields) => [name: string, input: Fields] | null)
@@ -18,7 +19,7 @@ const quoted = (word: string) =>
   /^[\w./=:@%+,-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`
 
 function fromEdits({ path, edits, ...only }: Fields): [string, Fields] | null {
-  const [edit, ...more] = edits ? listOf(edits) : [only]
+  const [edit, ...more] = edits ? recordsIn(edits) : [only]
   if (!edit || more.length > 0) return null
   return ['edit_file', { path, old: edit.oldText, new: edit.newText }]
 }
@@ -53,8 +54,8 @@ const MAX_NAME_LENGTH = 64
 export function callOf(id: unknown, foreignName: unknown, foreignInput: unknown): ToolUseBlock {
   const given = stringOf(foreignName)
   const fields =
-    isFields(foreignInput) || foreignInput === undefined
-      ? fieldsOf(foreignInput)
+    isRecord(foreignInput) || foreignInput === undefined
+      ? recordOf(foreignInput)
       : { input: foreignInput }
   const translation = TRANSLATIONS.get(given) ?? given
   const [name, input] =

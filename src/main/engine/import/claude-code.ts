@@ -1,9 +1,9 @@
 /** Claude Code: a tree of lines, in which a reply is one line for each of its blocks. */
 
 import { join } from 'node:path'
+import { type Fields, recordOf, recordsIn } from '../../../shared/json.ts'
 import { isText, type ReplyBlock, textOf } from '../../../shared/model/blocks.ts'
 import type { ToolDetails } from '../../../shared/model/entries.ts'
-import type { Fields } from '../../../shared/model/tool-aliases.ts'
 import { callOf } from './calls.ts'
 import {
   type About,
@@ -11,10 +11,8 @@ import {
   contentOf,
   contextOf,
   countOf,
-  fieldsOf,
   type Format,
   inside,
-  listOf,
   type Piece,
   proseOf,
   type Reader,
@@ -118,11 +116,11 @@ function createReader(): Reader {
     seen.add(record.uuid)
     if (record.type === 'user') return readUser(record)
     if (record.type === 'assistant') return readReply(record)
-    if (record.type === 'attachment') return readAttachment(fieldsOf(record.attachment))
+    if (record.type === 'attachment') return readAttachment(recordOf(record.attachment))
     if (record.subtype === 'compact_boundary') {
-      const { preservedMessages, preservedSegment } = fieldsOf(record.compactMetadata)
-      const [first] = [fieldsOf(preservedMessages).uuids].flat()
-      keepFrom = own().lineOf(first ?? fieldsOf(preservedSegment).headUuid)
+      const { preservedMessages, preservedSegment } = recordOf(record.compactMetadata)
+      const [first] = [recordOf(preservedMessages).uuids].flat()
+      keepFrom = own().lineOf(first ?? recordOf(preservedSegment).headUuid)
     }
     return []
   }
@@ -139,10 +137,10 @@ function createReader(): Reader {
   }
 
   function readUser(record: Fields): Piece[] | null {
-    const { content: given } = fieldsOf(record.message)
+    const { content: given } = recordOf(record.message)
     if (given === undefined) return null
-    const results = listOf(given).filter(isResult)
-    const rest = results.length > 0 ? listOf(given).filter((block) => !isResult(block)) : given
+    const results = recordsIn(given).filter(isResult)
+    const rest = results.length > 0 ? recordsIn(given).filter((block) => !isResult(block)) : given
     const content = withoutReminders(contentOf(rest))
     const answers = results.map((block) => resultOf(block, results.length === 1 ? record : {}))
     if (content.length === 0) return answers
@@ -162,7 +160,7 @@ function createReader(): Reader {
   }
 
   function readReply(record: Fields): Reading | null {
-    const { id, model, content, usage, stop_reason: stopReason } = fieldsOf(record.message)
+    const { id, model, content, usage, stop_reason: stopReason } = recordOf(record.message)
     if (content === undefined) return null
     if (model === '<synthetic>' || record.isApiErrorMessage) {
       const message = textOf(contentOf(content))
@@ -171,13 +169,13 @@ function createReader(): Reader {
     const continues = id !== undefined && id === replyId && record.apiBlockIndex !== 0
     replyId = id
     const blocks =
-      typeof content === 'string' ? proseOf(content) : listOf(content).flatMap(blocksOf)
+      typeof content === 'string' ? proseOf(content) : recordsIn(content).flatMap(blocksOf)
     const partial = stopReason === 'max_tokens'
     return [
       ...takeCommand('prompt'),
       { type: 'reply', model: stringOf(model), blocks, continues, partial },
-      usageOf(fieldsOf(usage)),
-      ...listOf(content).flatMap(({ type }) =>
+      usageOf(recordOf(usage)),
+      ...recordsIn(content).flatMap(({ type }) =>
         SERVER_CALL.test(stringOf(type)) ? UNSUPPORTED : [],
       ),
     ]
@@ -189,10 +187,10 @@ function createReader(): Reader {
 const isResult = ({ type }: Fields) => type === 'tool_result'
 
 function linkOf({ type, message, isMeta }: Fields): Link {
-  const { id, content } = fieldsOf(message)
+  const { id, content } = recordOf(message)
   if (type === 'assistant') return { role: 'reply', replyId: stringOf(id) }
   if (type !== 'user' || isMeta) return { role: 'aside', replyId: '' }
-  return { role: listOf(content).some(isResult) ? 'result' : 'said', replyId: '' }
+  return { role: recordsIn(content).some(isResult) ? 'result' : 'said', replyId: '' }
 }
 
 /** The branch of the last message. Each parallel call and its result may be a twig off that. */
@@ -219,7 +217,7 @@ const withoutReminders = (content: Content): Content =>
 function messageOf({ isMeta, origin }: Fields, content: Content): Piece {
   const text = textOf(content).trimStart()
   const [, label] = LABELS.find(([start]) => start.test(text)) ?? []
-  const { kind = 'human' } = fieldsOf(origin)
+  const { kind = 'human' } = recordOf(origin)
   if (!label && !isMeta && kind === 'human') return { type: 'prompt', content }
   return { type: 'context', label: label ?? 'Added by Claude Code', content }
 }
@@ -258,7 +256,7 @@ function resultOf(block: Fields, { toolUseResult, toolDenialKind }: Fields): Pie
     outcome: block.is_error ? failureOf(textOf(content), toolDenialKind) : 'ok',
     content,
     details: {
-      ...diffOf(fieldsOf(toolUseResult)),
+      ...diffOf(recordOf(toolUseResult)),
       ...(exitCode && { exitCode: Number(exitCode) }),
     },
   }
@@ -271,7 +269,7 @@ function failureOf(text: string, denial: unknown) {
 }
 
 function diffOf({ filePath, structuredPatch }: Fields): ToolDetails {
-  const hunks = listOf(structuredPatch).flatMap((hunk) => [
+  const hunks = recordsIn(structuredPatch).flatMap((hunk) => [
     `@@ -${countOf(hunk.oldStart)},${countOf(hunk.oldLines)} +${countOf(hunk.newStart)},${countOf(hunk.newLines)} @@`,
     ...[hunk.lines].flat().map(stringOf),
   ])

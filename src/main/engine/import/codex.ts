@@ -1,20 +1,17 @@
 /** Codex: a plain sequence. Items are what the model saw; events say it again for the screen. */
 
 import { join } from 'node:path'
-import { isRecord, parseJson } from '../../../shared/json.ts'
+import { type Fields, isRecord, parseJson, recordOf, recordsIn } from '../../../shared/json.ts'
 import { isText, type ReplyBlock, textOf } from '../../../shared/model/blocks.ts'
 import type { ToolDetails } from '../../../shared/model/entries.ts'
-import type { Fields } from '../../../shared/model/tool-aliases.ts'
 import { callOf } from './calls.ts'
 import {
   type About,
   type Content,
   contentOf,
   countOf,
-  fieldsOf,
   type Format,
   inside,
-  listOf,
   type Piece,
   proseOf,
   type Reader,
@@ -87,7 +84,7 @@ function createReader(): Reader {
     if (type === 'session_meta' && !found.id) {
       found.id = stringOf(payload.id)
       found.folder = stringOf(payload.cwd)
-      found.isSubAgent = 'subagent' in fieldsOf(payload.source)
+      found.isSubAgent = 'subagent' in recordOf(payload.source)
     } else if (type === 'response_item' && payload.role === 'user') {
       found.folder ||= folderIn(textOf(contentOf(payload.content)))
       if (readUser(payload).some((piece) => piece.type === 'prompt')) promptLines.push(line)
@@ -137,7 +134,7 @@ function createReader(): Reader {
         return pieces
       }
       case 'reasoning': {
-        const parts = [...listOf(item.summary), ...listOf(item.content)]
+        const parts = [...recordsIn(item.summary), ...recordsIn(item.content)]
         return reply(thinkingOf(parts.map(({ text }) => stringOf(text)).join('\n\n')))
       }
       case 'function_call':
@@ -167,14 +164,14 @@ function createReader(): Reader {
   }
 
   function readEvent(event: Fields): Piece[] {
-    const item = event.type === 'item_completed' ? fieldsOf(event.item) : event
+    const item = event.type === 'item_completed' ? recordOf(event.item) : event
     const callId = stringOf(item.call_id ?? item.id)
     if (callId && (item.status || item.changes || 'exit_code' in item)) {
       endings.set(callId, endingOf(item))
     }
     if (event.type === 'task_started') endReply()
     if (event.type === 'error') return [{ type: 'warning', message: stringOf(event.message) }]
-    const { last_token_usage: usage } = fieldsOf(event.info)
+    const { last_token_usage: usage } = recordOf(event.info)
     return event.type === 'token_count' && isRecord(usage) ? [usageOf(usage)] : []
   }
 
@@ -182,7 +179,7 @@ function createReader(): Reader {
   function readCompaction({ message, replacement_history: history }: Fields): Piece[] {
     endReply()
     const text = stringOf(message).trim()
-    const kept = listOf(history)
+    const kept = recordsIn(history)
       .flatMap((item) => (item.role === 'user' ? readUser(item) : []))
       .flatMap((piece) => (piece.type === 'prompt' ? piece.content.filter(isText) : []))
       .filter((block) => block.text.trim() !== text)
@@ -206,10 +203,11 @@ const folderIn = (text: string) =>
 
 /** Newer versions say whose each block is. Of older ones, only its start tells. */
 function readUser(item: Fields): Piece[] {
-  const { content_item_kinds: kinds } = fieldsOf(item.internal_chat_message_metadata_passthrough)
+  const { content_item_kinds: kinds } = recordOf(item.internal_chat_message_metadata_passthrough)
   const said: Content = []
   const injected: Content = []
-  const blocks = typeof item.content === 'string' ? [{ text: item.content }] : listOf(item.content)
+  const blocks =
+    typeof item.content === 'string' ? [{ text: item.content }] : recordsIn(item.content)
   for (const [index, block] of blocks.entries()) {
     const kind = Array.isArray(kinds) ? stringOf(kinds[index]).replace(/^unknown$/, '') : ''
     const text = stringOf(block.text)
@@ -226,8 +224,8 @@ function readUser(item: Fields): Piece[] {
 }
 
 function endingOf({ status, success, exit_code: exitCode, changes }: Fields): Ending {
-  const diff = Object.entries(fieldsOf(changes))
-    .map(([path, change]) => fileDiff(path, fieldsOf(change)))
+  const diff = Object.entries(recordOf(changes))
+    .map(([path, change]) => fileDiff(path, recordOf(change)))
     .join('')
   return {
     status: success === false ? 'failed' : stringOf(status),
@@ -265,7 +263,7 @@ function resultOf(callId: string, output: unknown, ending: Ending = { status: ''
 
 /** A command's output follows header lines, or in older versions is wrapped in JSON. */
 function splitOutput(output: string): { text: string; exitCode: number } {
-  const wrapped = fieldsOf(output.startsWith('{"output":') && parseJson(output))
+  const wrapped = recordOf(output.startsWith('{"output":') && parseJson(output))
   if (isRecord(wrapped.metadata)) {
     return { text: stringOf(wrapped.output), exitCode: Number(wrapped.metadata.exit_code) || 0 }
   }

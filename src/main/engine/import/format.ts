@@ -1,10 +1,9 @@
 /** What each agent's format has to provide, and the lenient reading of fields that they share. */
 
-import { isRecord } from '../../../shared/json.ts'
+import { type Fields, recordOf, recordsIn } from '../../../shared/json.ts'
 import { type ReplyBlock, type TextBlock, textBlock } from '../../../shared/model/blocks.ts'
 import type { ToolDetails, ToolResult } from '../../../shared/model/entries.ts'
 import type { OtherAgent } from '../../../shared/model/imports.ts'
-import type { Fields } from '../../../shared/model/tool-aliases.ts'
 import type { Usage } from '../../../shared/model/usage.ts'
 
 /** An image stays base64 until it is known to be new. */
@@ -64,22 +63,17 @@ export interface Format {
 
 export const stringOf = (value: unknown): string => (typeof value === 'string' ? value : '')
 
-export const fieldsOf = (value: unknown): Fields => (isRecord(value) ? value : {})
-
-export const listOf = (value: unknown): Fields[] =>
-  Array.isArray(value) ? value.filter(isRecord) : []
-
 export const countOf = (value: unknown): number =>
   Number.isSafeInteger(value) ? Math.max(0, Number(value)) : 0
 
 /** A string, or a list of blocks as any of the agents writes them. */
 export function contentOf(value: unknown): Content {
-  const blocks = typeof value === 'string' ? [{ text: value }] : listOf(value)
+  const blocks = typeof value === 'string' ? [{ text: value }] : recordsIn(value)
   return blocks.flatMap((block: Fields): Content => {
     if (typeof block.text === 'string') return block.text.trim() ? [textBlock(block.text)] : []
     const type = stringOf(block.type)
     const base64 =
-      stringOf(block.data ?? fieldsOf(block.source).data) ||
+      stringOf(block.data ?? recordOf(block.source).data) ||
       stringOf(block.image_url).split(';base64,')[1]
     if (type.endsWith('image') && base64) return [{ type: 'inline_image', base64 }]
     return [textBlock(`[Not imported: ${type || 'content'}]`)]

@@ -5,10 +5,10 @@
 
 import { stat } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
-import type { Fields } from '../../../shared/model/tool-aliases.ts'
+import { type Fields, recordOf } from '../../../shared/json.ts'
 import { codex } from './codex.ts'
 import { historiesIn, historiesOf } from './folders.ts'
-import { countOf, fieldsOf, stringOf } from './format.ts'
+import { countOf, stringOf } from './format.ts'
 import { readRecords, type SourceFile } from './lines.ts'
 
 interface Part extends SourceFile {
@@ -81,7 +81,7 @@ async function headerOf(file: SourceFile): Promise<Fields | null> {
 }
 
 function baseIn(header: Fields | null) {
-  const base = fieldsOf(fieldsOf(header?.payload).history_base)
+  const base = recordOf(recordOf(header?.payload).history_base)
   const id = stringOf(base.thread_id)
   return id ? { id, end: countOf(base.end_ordinal_exclusive) } : undefined
 }

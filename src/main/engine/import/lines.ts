@@ -3,8 +3,7 @@
 import { pipeline, type Readable } from 'node:stream'
 import zlib from 'node:zlib'
 import { codeOf, messageOf, UserError } from '../../../shared/errors.ts'
-import { isRecord, parseJson } from '../../../shared/json.ts'
-import type { Fields } from '../../../shared/model/tool-aliases.ts'
+import { type Fields, isRecord, parseJson } from '../../../shared/json.ts'
 import { decoderFor, detectEncoding } from '../system/encodings.ts'
 import { open } from '../system/open-files.ts'
 

@@ -1,18 +1,15 @@
 /** pi: a header, then a tree of entries whose last line is the leaf. Version 1 is a plain sequence. */
 
 import { join } from 'node:path'
-import { isRecord } from '../../../shared/json.ts'
+import { type Fields, isRecord, recordOf, recordsIn } from '../../../shared/json.ts'
 import { type ReplyBlock, textOf } from '../../../shared/model/blocks.ts'
-import type { Fields } from '../../../shared/model/tool-aliases.ts'
 import { callOf } from './calls.ts'
 import {
   type About,
   contentOf,
   contextOf,
   countOf,
-  fieldsOf,
   type Format,
-  listOf,
   type Piece,
   proseOf,
   type Reader,
@@ -65,7 +62,7 @@ function createReader(): Reader {
   function read(record: Fields): Reading | null {
     switch (record.type) {
       case 'message':
-        return readMessage(fieldsOf(record.message))
+        return readMessage(recordOf(record.message))
       case 'custom_message':
         return readMessage({ ...record, role: 'custom' })
       case 'branch_summary':
@@ -120,8 +117,9 @@ function readUser(message: Fields): Piece[] {
 }
 
 function readReply({ model, content, usage, stopReason, errorMessage }: Fields): Piece[] {
-  const { input, cacheRead, cacheWrite, output } = fieldsOf(usage)
-  const blocks = typeof content === 'string' ? proseOf(content) : listOf(content).flatMap(blocksOf)
+  const { input, cacheRead, cacheWrite, output } = recordOf(usage)
+  const blocks =
+    typeof content === 'string' ? proseOf(content) : recordsIn(content).flatMap(blocksOf)
   const partial = ['aborted', 'error', 'length'].includes(stringOf(stopReason))
   return [
     { type: 'reply', model: stringOf(model), blocks, partial },
@@ -146,7 +144,7 @@ function blocksOf(block: Fields): ReplyBlock[] {
 
 function resultOf({ toolCallId, content: given, isError, details }: Fields): Piece {
   const content = contentOf(given)
-  const diff = stringOf(fieldsOf(details).patch)
+  const diff = stringOf(recordOf(details).patch)
   const exitCode = isError ? /Command exited with code (\d+)$/.exec(textOf(content))?.[1] : ''
   return {
     type: 'result',

@@ -1,5 +1,6 @@
 /** Spells out the custom commands that the person called. Each `!` in one is a side effect, run once. */
 
+import { isRecord } from '../../../shared/json.ts'
 import { textBlock } from '../../../shared/model/blocks.ts'
 import type { CheckEnd } from '../../../shared/model/checks.ts'
 import {
@@ -13,7 +14,6 @@ import { isModelReply, noticesOf, since } from '../../../shared/model/history.ts
 import type { ShellRun } from '../../../shared/model/notices.ts'
 import { type CommandPart, isCommandPart } from '../../../shared/model/parts.ts'
 import type { Confinement } from '../../../shared/model/sandbox.ts'
-import { isFields } from '../../../shared/model/tool-aliases.ts'
 import { oneLine } from '../../../shared/text.ts'
 import { fillShell, fillText, piecesOf, shellsIn } from '../context/command-text.ts'
 import { findCommands, offerOf } from '../context/commands.ts'
@@ -159,7 +159,7 @@ async function pastGuards(run: Run, hooks: RunHooks, shell: ShellRun): Promise<S
   const { call, refusal, question } = await consultGuards(run, hooks, asCall)
   if (refusal) return 'a hook blocked it'
   if (question) return 'a hook has not passed it'
-  const changed = isFields(call.input) && call.input.command
+  const changed = isRecord(call.input) && call.input.command
   return typeof changed === 'string' ? { ...shell, command: changed } : 'a hook took its text away'
 }
 

@@ -1,12 +1,13 @@
 /** The hooks before and after a tool call. */
 
 import { relative } from 'node:path'
+import { isRecord } from '../../../shared/json.ts'
 import { textOf, type ToolUseBlock } from '../../../shared/model/blocks.ts'
 import type { Entry, ToolResult } from '../../../shared/model/entries.ts'
 import { isModelReply, since } from '../../../shared/model/history.ts'
 import type { OpenCall } from '../../../shared/model/open-calls.ts'
 import { callsOf } from '../../../shared/model/replies.ts'
-import { isFields, withOwnNames } from '../../../shared/model/tool-aliases.ts'
+import { withOwnNames } from '../../../shared/model/tool-aliases.ts'
 import { rewriteMessage } from '../context/hook-messages.ts'
 import { hookResponseOf } from '../hooks/tool-names.ts'
 import { guardsOf, hooksWordOn } from '../policy/hooks.ts'
@@ -128,7 +129,7 @@ function ending(run: Run, call: ToolUseBlock, result: Entry<ToolResult>): Occurr
 
 async function fileEditedBy(call: ToolUseBlock, runtime: Runtime): Promise<string | undefined> {
   const { name, input } = withOwnNames(call)
-  const path = (name === 'edit_file' || name === 'write_file') && isFields(input) && input.path
+  const path = (name === 'edit_file' || name === 'write_file') && isRecord(input) && input.path
   return typeof path === 'string' ? runtime.realPath(path).catch(() => undefined) : undefined
 }
 

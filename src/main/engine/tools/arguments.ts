@@ -2,7 +2,8 @@
 
 import type * as z from 'zod'
 import { UserError } from '../../../shared/errors.ts'
-import { asList, isFields, withOwnNames } from '../../../shared/model/tool-aliases.ts'
+import { isRecord } from '../../../shared/json.ts'
+import { asList, withOwnNames } from '../../../shared/model/tool-aliases.ts'
 import { oneLine } from '../../../shared/text.ts'
 
 const MAX_FAULTS = 5
@@ -46,19 +47,19 @@ function fit(value: unknown, shape: Shape, path: string[], unusable: string[]): 
   if (type === 'boolean') {
     return typeof value === 'string' && SWITCH.test(value) ? /true/i.test(value) : value
   }
-  if (isFields(items)) {
+  if (isRecord(items)) {
     const list = asList(value)
     if (!Array.isArray(list)) return value
     return list.map((item, at) => fit(item, items, [...path, String(at)], unusable))
   }
-  if (!properties || !isFields(value)) return value
+  if (!properties || !isRecord(value)) return value
 
   // Some models send null for every optional field that they do not use.
   const fields = Object.entries(value).filter(([, field]) => field !== null && field !== undefined)
   return Object.fromEntries(
     fields.flatMap(([name, field]) => {
       const wanted = Object.hasOwn(properties, name) && properties[name]
-      if (isFields(wanted)) return [[name, fit(field, wanted, [...path, name], unusable)]]
+      if (isRecord(wanted)) return [[name, fit(field, wanted, [...path, name], unusable)]]
       unusable.push([...path, name].join('.'))
       return []
     }),

@@ -1,19 +1,12 @@
 /** Turns the events of a Messages stream into deltas. */
 
+import { type Fields, isRecord, recordOf, recordsIn } from '../../../../shared/json.ts'
 import type { OpaqueBlock, ReplyBlock } from '../../../../shared/model/blocks.ts'
 import type { ReplyDelta } from '../../../../shared/model/deltas.ts'
 import type { Usage } from '../../../../shared/model/usage.ts'
 import type { ReplyEnd } from '../../policy/model.ts'
 import type { Decoder } from '../wire/api.ts'
-import {
-  countsIn,
-  type Fields,
-  isRecord,
-  malformed,
-  recordOf,
-  recordsIn,
-  stringOr,
-} from '../wire/fields.ts'
+import { countsIn, malformed, stringOr } from '../wire/fields.ts'
 
 /** The kind of delta that each kind of piece becomes, and the field that holds its text. */
 const PIECES = new Map<

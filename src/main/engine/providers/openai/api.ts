@@ -1,8 +1,8 @@
 /** Chat Completions and Responses, for OpenAI and any server that speaks one of them. */
 
+import type { Fields } from '../../../../shared/json.ts'
 import type { ModelRequest } from '../../policy/model.ts'
 import { type Api, type Connection, type Memory, ServerError } from '../wire/api.ts'
-import type { Fields } from '../wire/fields.ts'
 import type { ImageReader } from '../wire/images.ts'
 import { chatDecoder } from './chat-decoder.ts'
 import { chatBody } from './chat-request.ts'

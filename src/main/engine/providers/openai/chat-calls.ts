@@ -1,7 +1,7 @@
 /** Puts together the pieces of a chat stream's calls, which no two servers send alike. */
 
-import { parseJson } from '../../../../shared/json.ts'
-import { type Fields, isRecord, malformed, recordOf, stringOr } from '../wire/fields.ts'
+import { type Fields, isRecord, parseJson, recordOf } from '../../../../shared/json.ts'
+import { malformed, stringOr } from '../wire/fields.ts'
 import { argumentsIn, type BlockWriter, type Writing } from './block-writer.ts'
 
 interface Piece {

@@ -1,10 +1,11 @@
 /** Turns the chunks of a Chat Completions stream into deltas. */
 
+import { type Fields, isRecord, recordOf, recordsIn } from '../../../../shared/json.ts'
 import type { ReplyDelta } from '../../../../shared/model/deltas.ts'
 import type { Ending } from '../../../../shared/model/endings.ts'
 import { ModelFault, type ReplyEnd } from '../../policy/model.ts'
 import { type Decoder, ServerError } from '../wire/api.ts'
-import { type Fields, isRecord, recordOf, recordsIn, stringOr } from '../wire/fields.ts'
+import { stringOr } from '../wire/fields.ts'
 import { blockWriter, type Writing } from './block-writer.ts'
 import { callAssembler } from './chat-calls.ts'
 import { usageDelta } from './usage.ts'

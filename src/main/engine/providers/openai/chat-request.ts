@@ -1,5 +1,6 @@
 /** A `ModelRequest` as Chat Completions takes it. */
 
+import type { Fields } from '../../../../shared/json.ts'
 import {
   isImage,
   isThinking,
@@ -11,7 +12,6 @@ import {
   type UserBlock,
 } from '../../../../shared/model/blocks.ts'
 import type { ModelRequest, ToolResultBlock } from '../../policy/model.ts'
-import type { Fields } from '../wire/fields.ts'
 import type { ImageReader } from '../wire/images.ts'
 import { maxTokensOf } from '../wire/limits.ts'
 import type { Habits } from './habits.ts'

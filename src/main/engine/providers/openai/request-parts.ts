@@ -1,6 +1,7 @@
 /** What the requests of both APIs are made of. */
 
 import { hash } from 'node:crypto'
+import { type Fields, recordOf } from '../../../../shared/json.ts'
 import {
   type ImageBlock,
   isImage,
@@ -12,7 +13,7 @@ import type { ToolSpec } from '../../../../shared/model/entries.ts'
 import type { Effort } from '../../../../shared/model/models.ts'
 import { isTurn, type ModelRequest, type ToolResultBlock } from '../../policy/model.ts'
 import { withoutLargeBounds } from '../../policy/schema-bounds.ts'
-import { type Fields, recordOf, stringOr } from '../wire/fields.ts'
+import { stringOr } from '../wire/fields.ts'
 import { type ImageReader, wireImage } from '../wire/images.ts'
 import { effortOf } from '../wire/limits.ts'
 import type { Habits } from './habits.ts'

@@ -3,11 +3,12 @@
  * end, or only with the end of the response: whatever has not come yet is taken from each.
  */
 
+import { type Fields, isRecord, recordOf, recordsIn } from '../../../../shared/json.ts'
 import type { ReplyDelta } from '../../../../shared/model/deltas.ts'
 import type { Ending } from '../../../../shared/model/endings.ts'
 import type { ReplyEnd } from '../../policy/model.ts'
 import { type Decoder, ServerError } from '../wire/api.ts'
-import { type Fields, isRecord, malformed, recordOf, recordsIn, stringOr } from '../wire/fields.ts'
+import { malformed, stringOr } from '../wire/fields.ts'
 import { argumentsIn, blockWriter, type Writing } from './block-writer.ts'
 import { usageDelta } from './usage.ts'
 

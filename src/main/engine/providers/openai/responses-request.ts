@@ -1,5 +1,6 @@
 /** A `ModelRequest` as the Responses API takes it. Nothing is left with the server between requests. */
 
+import { type Fields, isRecord } from '../../../../shared/json.ts'
 import {
   isImage,
   isText,
@@ -9,7 +10,6 @@ import {
   type UserBlock,
 } from '../../../../shared/model/blocks.ts'
 import { isTurn, type ModelRequest, type ToolResultBlock } from '../../policy/model.ts'
-import { type Fields, isRecord } from '../wire/fields.ts'
 import type { ImageReader } from '../wire/images.ts'
 import { maxTokensOf } from '../wire/limits.ts'
 import type { Habits } from './habits.ts'

@@ -1,5 +1,6 @@
+import { type Fields, recordOf } from '../../../../shared/json.ts'
 import type { ReplyDelta } from '../../../../shared/model/deltas.ts'
-import { countsIn, type Fields, recordOf } from '../wire/fields.ts'
+import { countsIn } from '../wire/fields.ts'
 
 const TICKS_PER_USD = 1e10
 

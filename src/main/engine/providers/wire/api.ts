@@ -1,9 +1,9 @@
 /** What each model API supplies. The rest of this folder is the same for all of them. */
 
+import type { Fields } from '../../../../shared/json.ts'
 import type { ReplyDelta } from '../../../../shared/model/deltas.ts'
 import type { ModelRequest, ReplyEnd } from '../../policy/model.ts'
 import type { Endpoint } from '../endpoint.ts'
-import type { Fields } from './fields.ts'
 import type { ImageReader } from './images.ts'
 
 export interface Connection {

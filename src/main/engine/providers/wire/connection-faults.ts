@@ -1,11 +1,11 @@
 /** The failures in which no server has refused anything. */
 
 import { codeOf, messageOf, UserError } from '../../../../shared/errors.ts'
+import { recordOf } from '../../../../shared/json.ts'
 import { oneLine } from '../../../../shared/text.ts'
 import { ModelFault } from '../../policy/model.ts'
 import { withoutKey } from '../../system/secrets.ts'
 import type { Endpoint } from '../endpoint.ts'
-import { recordOf } from './fields.ts'
 
 export const MAX_QUOTE = 300
 const PROBE_MS = 2000

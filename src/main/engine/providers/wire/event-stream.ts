@@ -4,10 +4,10 @@
  */
 
 import { createParser, type EventSourceMessage } from 'eventsource-parser'
-import { parseJson } from '../../../../shared/json.ts'
+import { isRecord, parseJson, recordOf } from '../../../../shared/json.ts'
 import { ModelFault, type ReplyEnd } from '../../policy/model.ts'
 import { type Decoder, ServerError } from './api.ts'
-import { isRecord, malformed, recordOf } from './fields.ts'
+import { malformed } from './fields.ts'
 
 const MEGABYTE = 1024 * 1024
 const MAX_EVENT_MB = 16

@@ -1,17 +1,7 @@
 /** Checks of an event's fields. They are written out, not a schema, as they run for every token. */
 
-import { isRecord } from '../../../../shared/json.ts'
 import type { Usage } from '../../../../shared/model/usage.ts'
 import { ModelFault } from '../../policy/model.ts'
-
-export type Fields = Record<string, unknown>
-
-export { isRecord }
-
-export const recordOf = (value: unknown): Fields => (isRecord(value) ? value : {})
-
-export const recordsIn = (value: unknown): Fields[] =>
-  Array.isArray(value) ? value.filter(isRecord) : []
 
 export const stringOr = (value: unknown, fallback: string): string =>
   typeof value === 'string' ? value : fallback

@@ -1,9 +1,9 @@
 /** Reads what a server said in refusing a request, whichever shape it gives its errors. */
 
+import { type Fields, isRecord, recordOf } from '../../../../shared/json.ts'
 import { withoutKey } from '../../system/secrets.ts'
 import type { Endpoint } from '../endpoint.ts'
 import type { ServerError } from './api.ts'
-import { type Fields, isRecord, recordOf } from './fields.ts'
 
 const MAX_CLUE_CHARS = 2000
 const ID_HEADERS = ['request-id', 'x-request-id', 'x-amzn-requestid', 'apim-request-id', 'cf-ray']

@@ -1,8 +1,9 @@
 /** The words of a tool call's one line. */
 
+import { isRecord } from '../../../../shared/json.ts'
 import type { FilePlace } from '../../../../shared/model/context.ts'
 import { countLines } from '../../../../shared/model/ledger.ts'
-import { isFields, namesOf } from '../../../../shared/model/tool-aliases.ts'
+import { namesOf } from '../../../../shared/model/tool-aliases.ts'
 import { labelOf, mainArgument, type ToolLabels } from '../../../../shared/model/tools.ts'
 import { oneLine } from '../../../../shared/text.ts'
 import { firstChangeOf, parseDiff } from '../../../ui/diff-lines.ts'
@@ -38,7 +39,7 @@ export interface CallLine {
 /** For a call whose main argument is not what its line should say. */
 function gistOf(name: string, input: unknown, argument: string): string | undefined {
   if (name === 'present_plan') return /[^#\s].*/.exec(argument)?.[0]
-  if (name !== 'job' || !isFields(input)) return undefined
+  if (name !== 'job' || !isRecord(input)) return undefined
   const { id = '', pattern } = input
   return `${String(id)}: ${argument}${typeof pattern === 'string' && pattern ? ` for ${pattern}` : ''}`
 }
