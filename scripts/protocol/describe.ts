@@ -5,7 +5,15 @@ import * as is from 'typescript/ast/is'
 import { API, type Checker, type Symbol } from 'typescript/sync'
 import * as z from 'zod'
 import { settingsSchema } from '../../src/shared/model/settings.ts'
-import { base64, type Calls, id, path, position, text } from '../../src/shared/protocol/call.ts'
+import {
+  base64,
+  type Calls,
+  id,
+  json,
+  path,
+  position,
+  text,
+} from '../../src/shared/protocol/call.ts'
 import { PROTOCOL_VERSION } from '../../src/shared/protocol/client.ts'
 import { engineCalls } from '../../src/shared/protocol/index.ts'
 import type { CallSchema, Protocol, Schema } from '../../src/shared/protocol/schema/shapes.ts'
@@ -21,7 +29,7 @@ const NAMED = {
   Path: path,
   Position: position,
   Text: text,
-  Json: engineCalls.setClientState.shape.value,
+  Json: json,
   AnswerToGive: engineCalls.answer.shape.answer,
   ChangesToCommit: engineCalls.writeCommitMessage.shape.changes,
   CommitChoice: engineCalls.commitFiles.shape.choice.unwrap(),

@@ -72,6 +72,7 @@ export const path = z.string().min(1).max(4096)
 export const position = z.int().nonnegative()
 export const text = z.string().max(INPUT_LIMITS.messageChars)
 export const flag = z.boolean()
+export const json = z.json()
 
 /** Bytes travel as base64. One past the limit is let in, for a refusal that names the file. */
 export const base64 = z.string().max(base64Length(INPUT_LIMITS.fileBytes + 1))

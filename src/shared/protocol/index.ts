@@ -2,7 +2,7 @@
 
 import * as z from 'zod'
 import type { ToolLabels } from '../model/tools.ts'
-import { call } from './call.ts'
+import { call, json } from './call.ts'
 import { changeCalls } from './changes.ts'
 import { commitCalls } from './commits.ts'
 import { contextCalls } from './context.ts'
@@ -27,7 +27,7 @@ export const connectionCalls = {
   initialize: call({ version: z.int() }).returns<Greeting>(),
   /** What a client wants to find again at its next start, such as its windows. Null if unset. */
   getClientState: call({ key: z.string().max(5000) }).returns<unknown>(),
-  setClientState: call({ key: z.string().max(5000), value: z.json() }),
+  setClientState: call({ key: z.string().max(5000), value: json }),
 }
 
 export const engineCalls = {

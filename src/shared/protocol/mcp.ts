@@ -5,7 +5,7 @@ import type { Address } from '../model/bounded.ts'
 import type { Suggestion } from '../model/drafts.ts'
 import { elicitationAnswer } from '../model/elicitation.ts'
 import type { McpServerStatus } from '../model/mcp.ts'
-import { call, id, path, text } from './call.ts'
+import { call, id, json, path, text } from './call.ts'
 
 /** Without a session: the servers of the settings and of `workspace`, in the person's home directory. */
 const scope = { sessionId: id.nullable(), workspace: path.optional() }
@@ -26,7 +26,7 @@ export const mcpCalls = {
    * Gives one session and its children more servers, in this engine, for as long as this client is
    * there. `servers` is like the `mcpServers` setting and is never stored. It replaces an earlier loan.
    */
-  lendMcpServers: call({ sessionId: id, servers: z.record(z.string().min(1).max(200), z.json()) }),
+  lendMcpServers: call({ sessionId: id, servers: z.record(z.string().min(1).max(200), json) }),
 
   /** Gives the page to open in a browser. The sign-in ends with the client that began it. */
   beginMcpSignIn: call(server).returns<{ id: string; url: Address }>(),
