@@ -9,6 +9,7 @@ const env = { ...process.env, NODE_COMPILE_CACHE: resolve('node_modules/.cache/c
 
 /** Those that start the most processes. `.ci/run` has the time for them. */
 const SLOW = [
+  'crash/link-cuts',
   'crash/worktree-kills',
   'integration/check-standing',
   'integration/children',

@@ -40,6 +40,7 @@ async function listen(server, port = 0) {
 /** Stands for the network. It runs in this process, so a test must not block while ssh works. */
 async function startCable(farPort) {
   const pairs = new Set()
+  const watchers = new Set()
   const server = createServer({ noDelay: true }, (near) => {
     const far = connect({ host: '127.0.0.1', port: farPort, noDelay: true })
     const pair = { near, far, frozen: false }
@@ -48,6 +49,7 @@ async function startCable(farPort) {
       [near, far],
       [far, near],
     ]) {
+      from.on('data', () => watchers.forEach((watcher) => watcher()))
       from.pipe(to).on('error', () => {})
       from.on('close', () => pair.frozen || (pairs.delete(pair), to.destroySoon()))
     }
@@ -61,6 +63,11 @@ async function startCable(farPort) {
     port,
     /** How many connections are open. */
     connections: () => pairs.size,
+    /** Calls `watcher` before each piece of data is passed on, either way. Gives the end of that. */
+    watch(watcher) {
+      watchers.add(watcher)
+      return () => watchers.delete(watcher)
+    },
     /** Breaks the open connections, which both ends notice. New ones work. */
     cut,
     /** The open connections carry nothing more, and neither end is told. New ones work. */

@@ -64,9 +64,16 @@ async function respond(client: RoutedClient, request: Request): Promise<Response
   return ranged(bytes, request.headers.get('range'), headers)
 }
 
-/** From the one machine that is named: no other is to learn which files the rest have. */
-const readStored = async (client: RoutedClient, file: string, host?: string) =>
-  Buffer.from(String(await client.call('readStoredFile', { file }, host)), 'base64')
+/**
+ * From the one machine that is named: no other is to learn which files the rest have. A voice note
+ * stays where it was recorded, which is likely to be here.
+ */
+async function readStored(client: RoutedClient, file: string, host?: string) {
+  const from = (machine?: string) => client.call('readStoredFile', { file }, machine)
+  const mayBeHere = host !== undefined && extname(file) === '.wav'
+  const content = await (mayBeHere ? from().catch(() => from(host)) : from(host))
+  return Buffer.from(String(content), 'base64')
+}
 
 /** An audio element can seek only where ranges are answered. */
 function ranged(bytes: Buffer<ArrayBuffer>, range: string | null, headers: Record<string, string>) {

@@ -55,6 +55,10 @@ export const FIELDS = {
   queued: (messageId: string, partId: string) => `queued:${messageId}:${partId}`,
 }
 
+/** Those that answering this request uses up. */
+export const fieldsOfAsk = (askId: string): string[] =>
+  [FIELDS.answer, FIELDS.plan, FIELDS.rules].map((field) => field(askId))
+
 /** Whether a field holds words for the agent or for a review, rather than a name or a query. */
 export const isProse = (field: string): boolean =>
   /^(answer|plan|queued|comment|message|summary):/.test(field)

@@ -52,3 +52,9 @@ export function filesOf(parts: readonly Part[]): string[] {
   )
   return [...new Set(files)]
 }
+
+/** Its parts, with the text of the box as one of them. */
+export function partsOfParcel({ id, text, parts, buffered }: Parcel): Part[] {
+  const typed: Part[] = text.trim() ? [{ id, type: 'text', text }] : []
+  return buffered ? [...parts, ...typed] : [...typed, ...parts]
+}

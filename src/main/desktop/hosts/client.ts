@@ -42,6 +42,9 @@ const namesSession = z.union([
   z.object({ place: sessionId }).transform((it) => it.place),
 ])
 
+const sessionIn = (params: object) =>
+  namesSession.safeParse(params, { jitless: true }).data?.sessionId
+
 export function routeClient(local: Client, { fleet, on }: Routing): RoutedClient {
   const heard = new EventEmitter().setMaxListeners(0)
   const holdings = createHoldings((name, data) => heard.emit(name, data))
@@ -59,7 +62,7 @@ export function routeClient(local: Client, { fleet, on }: Routing): RoutedClient
   ]
 
   function hostFor(name: CallName, params: object, named: string | undefined): Host | undefined {
-    const id = namesSession.safeParse(params, { jitless: true }).data?.sessionId
+    const id = sessionIn(params)
     const owner = id === undefined ? holdings.holderOf(name, params) : fleet()?.ownerOf(id)
     if (named === undefined) return owner
     const host = hostNamed(fleet(), named)
@@ -74,9 +77,14 @@ export function routeClient(local: Client, { fleet, on }: Routing): RoutedClient
     const isPlain = !fleet() && named === undefined
     // The engine words the refusal of what is no call at all.
     if (isPlain || !isCall(name) || !isObject(params)) return local.call(name, params)
-    if (isOn('draft', name)) return local.call(name, params)
 
     const host = hostFor(name, params, named)
+    const id = sessionIn(params)
+    const outbox = fleet()?.outbox
+    const hosted = host && id !== undefined && { host, sessionId: id, name, params }
+    if (isOn('draft', name)) {
+      return hosted && outbox ? outbox.callHere(local, hosted) : local.call(name, params)
+    }
     if (isOn('gathered', name)) {
       const handlers = host ? gatherHandlers(null, [host]) : gatherHandlers(local, hosts)
       return answer(handlers, name, params)
@@ -86,7 +94,9 @@ export function routeClient(local: Client, { fleet, on }: Routing): RoutedClient
       return local.call(name, params)
     }
     if (isOn('here', name)) throw refusal(name, params, host)
-    if (!isOn('held', name)) return host.call(name, params)
+    if (!isOn('held', name)) {
+      return hosted && outbox ? outbox.callThere(hosted) : host.call(name, params)
+    }
     const [result] = await Promise.all([
       answer(holdings.handlersFor(host), name, params),
       name === 'setInView' && local.setInView({ sessionId: null }),

@@ -12,6 +12,7 @@ import type { WindowNotifications } from '../../../shared/protocol/desktop.ts'
 import type { EngineEvent } from '../../../shared/protocol/events.ts'
 import { createHost, type Host } from './host.ts'
 import type { Lists } from './mirror.ts'
+import { createOutbox } from './outbox.ts'
 
 export type FleetNotifications = Pick<WindowNotifications, 'engine' | 'hosts' | 'connected'>
 
@@ -49,6 +50,10 @@ export async function createFleet(
   let hosts: Host[] = []
   let saving: NodeJS.Timeout | undefined
 
+  const ownerOf = (sessionId: string) => hosts.find((host) => host.has(sessionId))
+  const alert = (cause: unknown) => notify('engine', { type: 'alert', message: messageOf(cause) })
+  const outbox = createOutbox({ local, ownerOf, alert })
+
   const stopListening = local.on('engine', noteLocal)
   const [stored, localSessions] = await Promise.all([
     local.getClientState({ key: MIRRORS }),
@@ -64,19 +69,16 @@ export async function createFleet(
     for (const host of hosts) host.giveUp(event.session.id)
   }
 
-  const save = coalesce(
-    async () => {
-      clearTimeout(saving)
-      saving = undefined
-      const value = hosts.flatMap(({ name, setting: { ssh }, known }) => {
-        const lists = known()
-        return lists ? { version: PROTOCOL_VERSION, name, ssh, lists } : []
-      })
-      // As one string, which the engine need not check field by field.
-      await local.setClientState({ key: MIRRORS, value: JSON.stringify(value) })
-    },
-    (error) => notify('engine', { type: 'alert', message: messageOf(error) }),
-  )
+  const save = coalesce(async () => {
+    clearTimeout(saving)
+    saving = undefined
+    const value = hosts.flatMap(({ name, setting: { ssh }, known }) => {
+      const lists = known()
+      return lists ? { version: PROTOCOL_VERSION, name, ssh, lists } : []
+    })
+    // As one string, which the engine need not check field by field.
+    await local.setClientState({ key: MIRRORS, value: JSON.stringify(value) })
+  }, alert)
 
   function saveLists(isUrgent: boolean): void {
     // A reading changes many sessions in one turn, and is saved once.
@@ -98,11 +100,15 @@ export async function createFleet(
       known: (before?.lists as Lists | undefined) ?? null,
       environment,
       isTaken: (id) => localIds.has(headOf(id)) || hosts.some((it) => it !== self && it.has(id)),
-      emit: (event) => notify('engine', event),
+      emit(event) {
+        notify('engine', event)
+        if (event.type === 'session_removed') outbox.sessionGone(host, event.sessionId).catch(alert)
+      },
       onState: tellStates,
       onConnected() {
         saveLists(true)
         notify('connected', { host: host.name })
+        outbox.hostConnected(host).catch(alert)
       },
       onListsChange: saveLists,
     })
@@ -111,6 +117,7 @@ export async function createFleet(
 
   function drop(host: Host): void {
     host.close()
+    outbox.hostRemoved(host).catch(alert)
     for (const { id } of host.list('sessions')) {
       notify('engine', { type: 'session_removed', sessionId: id, host: host.name })
     }
@@ -148,10 +155,12 @@ export async function createFleet(
     views,
     all: (): readonly Host[] => hosts,
     /** Undefined for a session of this machine's, and for one that nobody has. */
-    ownerOf: (sessionId: string) => hosts.find((host) => host.has(sessionId)),
+    ownerOf,
+    outbox,
 
     async close(): Promise<void> {
       stopListening()
+      outbox.close()
       for (const host of hosts) host.close()
       if (saving) await save()
     },

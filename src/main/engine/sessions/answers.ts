@@ -2,7 +2,7 @@ import { UserError } from '../../../shared/errors.ts'
 import type { Answer, Ask, LaterRequest } from '../../../shared/model/approvals.ts'
 import { isImage, textOf, type ToolUseBlock } from '../../../shared/model/blocks.ts'
 import { headOf } from '../../../shared/model/children.ts'
-import { FIELDS } from '../../../shared/model/drafts.ts'
+import { fieldsOfAsk } from '../../../shared/model/drafts.ts'
 import type { NewEntry } from '../../../shared/model/entries.ts'
 import { openCalls, resultFor } from '../../../shared/model/open-calls.ts'
 import { problemWith, ruleText, withRules, writtenRule } from '../../../shared/model/rules.ts'
@@ -50,9 +50,7 @@ export function answer(
         : ask.kind === 'permission'
           ? approval(given, [{ callId, ask }, ...allowed], session)
           : response(given, ask, call)
-    const typed = [FIELDS.answer, FIELDS.plan, FIELDS.rules].map((field) =>
-      field(askIdOf(session) ?? ''),
-    )
+    const typed = fieldsOfAsk(askIdOf(session) ?? '')
     if (session.child) await answerChild(engine, session, { ...change, typed })
     else await startRun(engine, sessionId, { ...change, typed })
   })

@@ -11,7 +11,7 @@ import { useStore } from 'zustand'
 import { asksQuestion, awaitsChildren, canStop } from '../../../shared/model/session-state.ts'
 import { api } from '../../ipc/api.ts'
 import { useCommand } from '../../stores/commands.ts'
-import { useStateIs } from '../../stores/sessions.ts'
+import { useSessionList, useStateIs } from '../../stores/sessions.ts'
 import { useTranscript } from '../../stores/transcripts.ts'
 import { classes } from '../../ui/classes.ts'
 import { isKey } from '../../ui/keys.ts'
@@ -37,12 +37,14 @@ const COMPOSER_CHIPS: ComponentType<{ sessionId: string }>[] = [
   LoopChip,
 ]
 
+const Parcels = lazy(() => import('./queue/parcels.tsx'))
 const Queue = lazy(() => import('./queue/queue.tsx'))
 
 export function Composer({ sessionId }: { sessionId: string }) {
   const [draft] = useState(() => openDraft(sessionId))
   const loaded = useStore(draft.store, (state) => state.loaded)
   const hasQueue = useTranscript(sessionId, ({ queue }) => queue.length > 0)
+  const host = useSessionList(({ sessions }) => sessions.get(sessionId)?.host)
   const isAsked = useStateIs(sessionId, (state) =>
     awaitsChildren(state) ? state.asking : state.status === 'paused',
   )
@@ -53,6 +55,7 @@ export function Composer({ sessionId }: { sessionId: string }) {
     <DraftContext value={draft}>
       <div className={styles.composer} data-yields={isAsked || undefined}>
         <Suspense>{hasQueue && <Queue sessionId={sessionId} />}</Suspense>
+        <Suspense>{loaded && host !== undefined && <Parcels host={host} />}</Suspense>
         {loaded && <LeftWords sessionId={sessionId} />}
         <Notice />
         {loaded && <Card />}

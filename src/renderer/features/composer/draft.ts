@@ -26,6 +26,8 @@ export interface DraftState {
   /** The name of the file that is being taken in. */
   attaching: string | null
   notice: DraftNotice | null
+  /** The id of the latest message from this box. */
+  lastSentId: string | null
 }
 
 export type DraftHandle = ReturnType<typeof openDraft>
@@ -40,12 +42,14 @@ export function openDraft(sessionId: string) {
     progress: {},
     attaching: null,
     notice: null,
+    lastSentId: null,
   }))
   const fail = (error: unknown) =>
     store.setState({ notice: { tone: 'danger', message: messageOf(error) } })
 
   let revision: number | null = null
   let lastStep = Promise.resolve()
+  let lastQueueStep: Promise<unknown> = lastStep
   /** The text's changes in this window, and how many of them the store is known to have. */
   let edits = 0
   let storedEdits = 0
@@ -93,6 +97,25 @@ export function openDraft(sessionId: string) {
     return lastStep
   }
 
+  /** The queue may be a host's. Its steps keep an order of their own, so that the box never waits for a link. */
+  function queueStep(action: () => Promise<unknown>): Promise<unknown> {
+    return (lastQueueStep = lastQueueStep.then(action).catch(fail))
+  }
+
+  /** For a call that puts words before the stored text, and gives them. */
+  function putBack(call: () => Promise<string>): Promise<void> {
+    return step(async () => {
+      taking++
+      let words = ''
+      try {
+        words = await call()
+      } finally {
+        taking--
+        type([words, store.getState().text].filter(Boolean).join('\n\n'))
+      }
+    })
+  }
+
   /** Empties the box for the next words, and puts the text back unless `use` says that it kept it. */
   function takeText(use: (text: string) => Promise<boolean>): Promise<void> {
     const { text } = store.getState()
@@ -121,7 +144,7 @@ export function openDraft(sessionId: string) {
     })
   }
 
-  return { sessionId, store, follow, type, step, takeText, fail }
+  return { sessionId, store, follow, type, step, queueStep, takeText, putBack, fail }
 }
 
 export const DraftContext = createContext<DraftHandle | null>(null)

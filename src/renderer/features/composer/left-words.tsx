@@ -1,6 +1,13 @@
 /** Words typed for a request or a queued message that went away before they were used. */
 
-import { FIELDS, type TypedWords } from '../../../shared/model/drafts.ts'
+import { useEffect } from 'react'
+import {
+  FIELDS,
+  fieldsOfAsk,
+  partsOfQueued,
+  type TypedWords,
+  wordsOf,
+} from '../../../shared/model/drafts.ts'
 import { askIdOf } from '../../../shared/model/session.ts'
 import type { Transcript } from '../../../shared/model/transcript.ts'
 import { oneLine } from '../../../shared/text.ts'
@@ -24,9 +31,22 @@ const KINDS: Record<string, string> = {
 function openFields({ session, queue }: Transcript): string {
   const askId = askIdOf(session)
   return JSON.stringify([
-    ...(askId ? [FIELDS.answer(askId), FIELDS.plan(askId), FIELDS.rules(askId)] : []),
+    ...(askId ? fieldsOfAsk(askId) : []),
     ...queue.flatMap(({ id, editing = [] }) => editing.map((partId) => FIELDS.queued(id, partId))),
   ])
+}
+
+/** Whether the words got there all the same, as when a link dropped before the host could say so. */
+function haveArrived({ entries, queue }: Transcript, field: string, words: string): boolean {
+  const areSame = (other: unknown) => typeof other === 'string' && other.trim() === words.trim()
+  return [...entries, ...queue].some((item) => {
+    if ('kind' in item && item.kind !== 'user') {
+      const answers = item.kind === 'decision' && field.endsWith(`:${item.callId}`)
+      return answers && Object.values(item.answer).some(areSame)
+    }
+    if (!field.startsWith(FIELDS.queued(item.id, ''))) return false
+    return partsOfQueued(item).map(wordsOf).some(areSame)
+  })
 }
 
 export function LeftWords({ sessionId }: { sessionId: string }) {
@@ -50,7 +70,11 @@ function Offers({ sessionId, open }: { sessionId: string; open: string[] }) {
 function Offer({ field, words }: TypedWords) {
   const { sessionId, store, type, step } = useDraft()
   const kind = KINDS[field.slice(0, field.indexOf(':'))]
-  if (!kind) return null
+  const arrived = useTranscript(sessionId, (all) => Boolean(kind) && haveArrived(all, field, words))
+  useEffect(() => {
+    if (arrived) void setTyped({ sessionId, field }, null)
+  }, [arrived, sessionId, field])
+  if (!kind || arrived) return null
   const discard = () => setTyped({ sessionId, field }, null)
   function take(): void {
     const text = [store.getState().text, words].filter(Boolean).join('\n\n')

@@ -12,8 +12,14 @@ import styles from './rows.module.css'
 
 const MAX_PREVIEW_CHARS = 50_000
 
+interface PartContentProps extends NamedPart {
+  /** Set for a part that has arrived on a host, and has its image there. */
+  host?: string
+  children: ReactNode
+}
+
 /** A part on one line: what it is, a way to see or hear it, and as `children` its words to edit. */
-export function PartContent({ part, name, children }: NamedPart & { children: ReactNode }) {
+export function PartContent({ part, name, host, children }: PartContentProps) {
   if (part.type === 'file') {
     return (
       <>
@@ -38,9 +44,9 @@ export function PartContent({ part, name, children }: NamedPart & { children: Re
           type="button"
           className={styles.thumbnail}
           aria-label={`Preview ${name}`}
-          onClick={() => preview(part)}
+          onClick={() => preview(part, host)}
         >
-          <img src={storedUrl(part.image.file)} alt={part.image.name} decoding="async" />
+          <img src={storedUrl(part.image.file, host)} alt={part.image.name} decoding="async" />
         </button>
       )}
       {children}
@@ -48,7 +54,7 @@ export function PartContent({ part, name, children }: NamedPart & { children: Re
   )
 }
 
-function preview(part: Extract<Part, { type: 'image' | 'file' }>): void {
+function preview(part: Extract<Part, { type: 'image' | 'file' }>, host?: string): void {
   const title = part.type === 'image' ? part.image.name : part.name
   showOverlay((close) => (
     <Dialog
@@ -58,7 +64,7 @@ function preview(part: Extract<Part, { type: 'image' | 'file' }>): void {
       onClose={close}
     >
       {part.type === 'image' ? (
-        <img className={styles.preview} src={storedUrl(part.image.file)} alt={part.caption} />
+        <img className={styles.preview} src={storedUrl(part.image.file, host)} alt={part.caption} />
       ) : (
         <pre className={styles.preview}>{headAndTail(part.text, MAX_PREVIEW_CHARS)}</pre>
       )}

@@ -1,6 +1,7 @@
 /** The slash commands that the window carries out itself. The engine sees to all others. */
 
 import { type CommandId, COMMANDS } from '../../../shared/commands.ts'
+import { isLinkFailure } from '../../../shared/errors.ts'
 import { parseSlash, type Suggestion } from '../../../shared/model/drafts.ts'
 import { api } from '../../ipc/api.ts'
 import { runCommand, useHandlers } from '../../stores/commands.ts'
@@ -24,6 +25,12 @@ const EXPORTS = new Map<string, CommandId>([
 const isAmong = (commands: Suggestion[], name: string) =>
   commands.some(({ value }) => value.toLowerCase() === name)
 
+/** The window's own commands work also while a host is away. */
+const enginesCommands = (sessionId: string): Promise<Suggestion[]> =>
+  api
+    .listSlashCommands({ sessionId })
+    .catch((error: unknown) => (isLinkFailure(error) ? [] : Promise.reject(error)))
+
 /** Null if the text is no such command. One that is refused never goes to the model by itself. */
 export async function runSlashCommand(
   { sessionId }: DraftHandle,
@@ -31,7 +38,7 @@ export async function runSlashCommand(
 ): Promise<'done' | { refusal: string } | null> {
   const { name, rest } = parseSlash(text)
   const command = WINDOW_COMMANDS.get(name)
-  if (!command || isAmong(await api.listSlashCommands({ sessionId }), name)) return null
+  if (!command || isAmong(await enginesCommands(sessionId), name)) return null
   if (name === 'rename' && rest) {
     await api.updateSession({ sessionId, title: rest })
     return 'done'
@@ -53,7 +60,7 @@ export async function suggestCommands(sessionId: string, typed: string): Promise
     value,
     description: COMMANDS[id].label,
   }))
-  const engines = await api.listSlashCommands({ sessionId })
+  const engines = await enginesCommands(sessionId)
   return [...engines, ...own.filter(({ value }) => !isAmong(engines, value))]
     .filter((suggestion) => placeIn(suggestion) >= 0)
     .sort((a, b) => placeIn(a) - placeIn(b))

@@ -1,6 +1,6 @@
 /** What Enter and the send button do. */
 
-import { describeUnattached, type SendOutcome } from '../../../shared/model/drafts.ts'
+import { describeUnattached } from '../../../shared/model/drafts.ts'
 import { askIdOf, type Delivery } from '../../../shared/model/session.ts'
 import { api } from '../../ipc/api.ts'
 import { useSessionList } from '../../stores/sessions.ts'
@@ -53,16 +53,14 @@ const sentAt = new WeakMap<DraftHandle, number>()
 const DOUBLE_PRESS_MS = 1000
 
 async function deliver(draft: DraftHandle, text: string, sending: Sending): Promise<boolean> {
-  const outcome = await api.sendDraft({
-    sessionId: draft.sessionId,
-    messageId: crypto.randomUUID(),
-    text,
-    ...sending,
-  })
+  const messageId = crypto.randomUUID()
+  draft.store.setState({ lastSentId: messageId })
+  const outcome = await api.sendDraft({ sessionId: draft.sessionId, messageId, text, ...sending })
+  const isGone = outcome.status === 'sent' || outcome.status === 'packed'
   const justSent = Date.now() - (sentAt.get(draft) ?? 0) < DOUBLE_PRESS_MS
-  if (outcome.status === 'sent') {
+  if (isGone) {
     sentAt.set(draft, Date.now())
-    if (outcome.unattached) {
+    if (outcome.status === 'sent' && outcome.unattached) {
       draft.store.setState({
         notice: { tone: 'neutral', message: describeUnattached(outcome.unattached) },
       })
@@ -74,7 +72,7 @@ async function deliver(draft: DraftHandle, text: string, sending: Sending): Prom
   } else if (!justSent || draft.store.getState().buffering) {
     draft.store.setState((state) => ({ notice: { tone: 'neutral', message: whyEmpty(state) } }))
   }
-  return outcome.status === 'sent'
+  return isGone
 }
 
 function whyEmpty({ buffering, parts, clips }: DraftState): string {
@@ -95,9 +93,9 @@ function unconfirmed(draft: DraftHandle, sending: Sending): DraftNotice {
   }
 }
 
-function tooLarge(
+export function tooLarge(
   draft: DraftHandle,
-  { reason, divisible }: Extract<SendOutcome, { status: 'too_large' }>,
+  { reason, divisible }: { reason: string; divisible?: boolean },
 ): DraftNotice {
   if (!divisible) return { tone: 'warning', message: `${reason} Shorten it.` }
   const run = () =>

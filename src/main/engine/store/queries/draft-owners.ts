@@ -23,8 +23,12 @@ function keepDraftsFor(db: Db, sessionId: string, host: string): void {
   ).run(sessionId, host)
 }
 
+/** A session of this store's own never is, even if a host's had the same id before it. */
 export function isHosted(db: Db, sessionId: string): boolean {
-  const hosted = sql(db, 'SELECT 1 FROM draft_owners WHERE id = ? AND own_session IS NULL')
+  const hosted = sql(
+    db,
+    'SELECT 1 FROM draft_owners WHERE id = ? AND id NOT IN (SELECT id FROM sessions)',
+  )
   return hosted.get(sessionId) !== undefined
 }
 

@@ -3,7 +3,12 @@
 import { randomUUID } from 'node:crypto'
 import { UserError } from '../../../../shared/errors.ts'
 import { isProse } from '../../../../shared/model/drafts.ts'
-import type { Parcel, ParcelState, StoredParcel } from '../../../../shared/model/parcels.ts'
+import {
+  type Parcel,
+  type ParcelState,
+  partsOfParcel,
+  type StoredParcel,
+} from '../../../../shared/model/parcels.ts'
 import type { Part } from '../../../../shared/model/parts.ts'
 import { type Db, fromJson, sql } from '../sql.ts'
 import { isHosted } from './draft-owners.ts'
@@ -86,11 +91,7 @@ function unsentParts(db: Db, sessionId: string): Part[] {
     text.trim() ? [{ id: randomUUID(), type: 'text', text }] : []
   const { text, contents } = getDraft(db, sessionId, null)
   return [
-    ...listParcels(db, sessionId).flatMap(({ parcel }) =>
-      parcel.buffered
-        ? [...parcel.parts, ...partOf(parcel.text)]
-        : [...partOf(parcel.text), ...parcel.parts],
-    ),
+    ...listParcels(db, sessionId).flatMap(({ parcel }) => partsOfParcel(parcel)),
     ...(contents?.parts ?? []).map(({ part }) => part),
     ...(contents?.clips ?? []).flatMap(({ id, file, durationMs, text: said }): Part[] =>
       file ? [{ id, type: 'voice', file, durationMs, text: said ?? '' }] : [],

@@ -84,7 +84,7 @@ function adopt(db: Db, id: string, folder: string): void {
   })
 }
 
-/** Words whose session is unknown here are kept for a host's, which claims them when it is opened. */
+/** Words whose session is unknown here are kept for a host's, which goes on with them. */
 function restoreDraftOwners(db: Db): void {
   db.exec('INSERT OR IGNORE INTO draft_owners (id, own_session) SELECT id, id FROM sessions')
   for (const table of ['drafts', 'draft_parts', 'clips', 'typed_words', 'parcels']) {

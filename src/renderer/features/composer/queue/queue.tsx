@@ -8,6 +8,7 @@ import {
 } from '../../../../shared/model/session.ts'
 import { plural } from '../../../../shared/text.ts'
 import { api } from '../../../ipc/api.ts'
+import { useSessionList } from '../../../stores/sessions.ts'
 import { useTranscript } from '../../../stores/transcripts.ts'
 import { IconButton } from '../../../ui/button.tsx'
 import { Select } from '../../../ui/fields.tsx'
@@ -19,7 +20,7 @@ import rows from '../rows.module.css'
 import styles from './queue.module.css'
 
 /** More parts than this wait unseen, so that one message cannot fill the list. */
-const MAX_PARTS_SHOWN = 20
+export const MAX_PARTS_SHOWN = 20
 
 const TIMES = [
   { value: 'after_run', label: 'After the run' },
@@ -27,14 +28,14 @@ const TIMES = [
 ] as const
 
 export default function Queue({ sessionId }: { sessionId: string }) {
-  const { step } = useDraft()
+  const { queueStep } = useDraft()
   const queue = useTranscript(sessionId, (transcript) => transcript.queue) ?? []
   const busy = useTranscript(sessionId, ({ session }) => canStop(session.state))
 
   function move(from: number, to: number): void {
     const ids = queue.map(({ id }) => id)
     ids.splice(to, 0, ...ids.splice(from, 1))
-    void step(() => api.reorderQueue({ sessionId, messageIds: ids }))
+    void queueStep(() => api.reorderQueue({ sessionId, messageIds: ids }))
   }
 
   return (
@@ -68,8 +69,8 @@ interface Placed {
 /** The messages behind each offer to undo, latest first, so that one Undo covers several in a row. */
 const undoable = new WeakMap<object, Placed[]>()
 
-function remove({ sessionId, store, step }: DraftHandle, placed: Placed): void {
-  void step(async () => {
+function remove({ sessionId, store, queueStep }: DraftHandle, placed: Placed): void {
+  void queueStep(async () => {
     await api.removeQueued({ sessionId, messageId: placed.message.id })
     const shown = store.getState().notice
     const removed = [placed, ...((shown && undoable.get(shown)) ?? [])]
@@ -82,7 +83,7 @@ function remove({ sessionId, store, step }: DraftHandle, placed: Placed): void {
     const notice = {
       tone: 'neutral' as const,
       message: `Removed ${plural(removed.length, 'queued message')}.`,
-      action: { label: 'Undo', run: () => step(restore) },
+      action: { label: 'Undo', run: () => queueStep(restore) },
     }
     undoable.set(notice, removed)
     store.setState({ notice })
@@ -91,19 +92,20 @@ function remove({ sessionId, store, step }: DraftHandle, placed: Placed): void {
 
 function QueuedRow({ message, index, name }: Placed & { name: string }) {
   const draft = useDraft()
-  const { sessionId, step } = draft
+  const { sessionId, queueStep } = draft
   const { id, delivery } = message
+  const host = useSessionList(({ sessions }) => sessions.get(sessionId)?.host)
   const parts = partsOfQueued(message)
   const unseen = parts.length - MAX_PARTS_SHOWN
   const retime = (time: Delivery) =>
-    step(() => api.setQueuedDelivery({ sessionId, messageId: id, delivery: time }))
+    queueStep(() => api.setQueuedDelivery({ sessionId, messageId: id, delivery: time }))
 
   return (
     <>
       <div className={rows.stack}>
         {parts.slice(0, MAX_PARTS_SHOWN).map((part) => (
           <div key={part.id}>
-            <PartContent part={part} name={name}>
+            <PartContent {...{ part, name, host }}>
               <QueuedWords {...{ message, part, name }} />
             </PartContent>
           </div>
@@ -123,7 +125,7 @@ function QueuedRow({ message, index, name }: Placed & { name: string }) {
             size="small"
             icon={Zap}
             label={`Deliver ${name} now`}
-            onClick={() => step(() => api.sendQueuedNow({ sessionId, messageId: id }))}
+            onClick={() => queueStep(() => api.sendQueuedNow({ sessionId, messageId: id }))}
           />
           <IconButton
             size="small"

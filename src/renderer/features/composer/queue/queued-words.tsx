@@ -10,7 +10,7 @@ import { WordsEditor } from '../words-editor.tsx'
 
 /** The editor is open in every window and across a restart, and the message waits for it. */
 export function QueuedWords({ message, ...named }: NamedPart & { message: QueuedMessage }) {
-  const { sessionId, step } = useDraft()
+  const { sessionId, queueStep } = useDraft()
   const { part } = named
   const target = { sessionId, messageId: message.id, partId: part.id }
   const typed = useTyped({ sessionId, field: FIELDS.queued(message.id, part.id) }, wordsOf(part))
@@ -28,12 +28,12 @@ export function QueuedWords({ message, ...named }: NamedPart & { message: Queued
 
   function open(): void {
     setOpening(true)
-    void step(() => api.setQueuedEditing({ ...target, editing: true }))
+    void queueStep(() => api.setQueuedEditing({ ...target, editing: true }))
   }
 
   const closeBy = (call: () => Promise<void>) => () => {
     closedHere.current = true
-    void step(() => call().then(() => setOpening(false)))
+    void queueStep(() => call().then(() => setOpening(false)))
   }
   const save = closeBy(() => api.editQueuedPart({ ...target, words: typed.text }))
   const cancel = closeBy(() => api.setQueuedEditing({ ...target, editing: false }))

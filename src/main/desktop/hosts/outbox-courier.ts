@@ -1,0 +1,125 @@
+/**
+ * Carries the stored parcels to their hosts, each session's in order. They are all that is ever
+ * sent twice, which the host's receipt makes harmless.
+ */
+
+import { coalesce } from '../../../shared/coalesce.ts'
+import { type ErrorCode, failureOf, isLinkFailure, messageOf } from '../../../shared/errors.ts'
+import { filesOf, type Parcel, type StoredParcel } from '../../../shared/model/parcels.ts'
+import type { Part } from '../../../shared/model/parts.ts'
+import type { Methods } from '../../../shared/protocol/client.ts'
+import type { EngineCalls } from '../../../shared/protocol/index.ts'
+
+export type Engine = Methods<EngineCalls>
+
+/** For how long after the key a message may still stop a run. */
+const INTERRUPTS_FOR_MS = 5000
+/** After a failure that no reconnect will follow, such as a full disk at either end. */
+const RETRY_MS = 5000
+
+/** The host has not looked at the parcel, and never will. */
+const UNREADABLE: ErrorCode[] = ['invalid_params', 'unknown_call']
+
+interface CourierServices {
+  /** This machine's engine. */
+  local: Engine
+  /** The host that has this session. Null while that is away. */
+  hostOf(this: void, sessionId: string): Engine | null
+  /** The host has no such session any more. */
+  onGone(this: void, sessionId: string): Promise<void>
+}
+
+export function createCourier({ local, hostOf, onGone }: CourierServices) {
+  const rounds = new Map<string, () => Promise<void>>()
+  const retries = new Set<NodeJS.Timeout>()
+  let closed = false
+
+  /** Delivers what the session has waiting, if its host is there. */
+  function wake(sessionId: string): void {
+    const retry = (error: unknown) => {
+      if (closed || isLinkFailure(error)) return
+      const timer = setTimeout(() => retries.delete(timer) && wake(sessionId), RETRY_MS)
+      retries.add(timer.unref())
+    }
+    const round = rounds.get(sessionId) ?? coalesce(() => deliverAll(sessionId), retry)
+    rounds.set(sessionId, round)
+    void round()
+  }
+
+  async function deliverAll(sessionId: string): Promise<void> {
+    for (const stored of await local.listParcels({ sessionId })) {
+      const there = closed ? null : hostOf(sessionId)
+      if (!there) return
+      if (stored.state.status === 'refused') continue
+      if ((await deliver(there, stored)) === 'gone') return onGone(sessionId)
+    }
+  }
+
+  /** Rejects if the parcel has to be tried again, and those behind it have to wait. */
+  async function deliver(there: Engine, stored: StoredParcel): Promise<'gone' | 'settled'> {
+    const { parcel, sessionId } = stored
+    const isFirstTry = stored.state.status === 'waiting'
+    try {
+      await uploadFiles(local, there, parcel.parts)
+    } catch (error) {
+      if (isLinkFailure(error)) throw error
+      // After an earlier try, only the host can say whether it has the message.
+      if (isFirstTry) return refuse(parcel, messageOf(error))
+    }
+    if (isFirstTry && !(await mark(parcel, { status: 'underway' }))) return 'settled'
+
+    try {
+      await mark(parcel, await there.deliverParcel({ sessionId, parcel: asOfNow(stored) }))
+      return 'settled'
+    } catch (error) {
+      const { code, message } = failureOf(error)
+      if (code === 'not_found') return 'gone'
+      if (UNREADABLE.includes(code)) return refuse(parcel, message)
+      if (code === 'unreachable' && isFirstTry) await mark(parcel, { status: 'waiting' })
+      if (!isLinkFailure(error)) await mark(parcel, { status: 'underway', problem: message })
+      throw error
+    }
+  }
+
+  async function refuse(parcel: Parcel, reason: string): Promise<'settled'> {
+    await mark(parcel, { status: 'refused', reason })
+    return 'settled'
+  }
+
+  /** False if the person has taken the parcel back. */
+  function mark({ id }: Parcel, state: Parameters<Engine['markParcel']>[0]['state']) {
+    return local.markParcel({ parcelId: id, state }).then(
+      () => true,
+      (error: unknown) => failureOf(error).code !== 'not_found' && Promise.reject(error),
+    )
+  }
+
+  return {
+    wake,
+    close(): void {
+      closed = true
+      for (const timer of retries) clearTimeout(timer)
+    },
+  }
+}
+
+/** To interrupt is to send a Stop, which is neither sent late nor again. The words come next instead. */
+function asOfNow({ parcel, state, packedAt }: StoredParcel): Parcel {
+  const isPrompt = state.status === 'waiting' && Math.abs(Date.now() - packedAt) < INTERRUPTS_FOR_MS
+  return parcel.delivery === 'interrupt' && !isPrompt
+    ? { ...parcel, delivery: 'next_step' }
+    : parcel
+}
+
+/** Only those that are missing travel, so a broken link costs one file at most. */
+async function uploadFiles(local: Engine, there: Engine, parts: readonly Part[]): Promise<void> {
+  const files = filesOf(parts)
+  if (files.length === 0) return
+  const missing = new Set(await there.missingFiles({ files }))
+  // The host chooses among these, and cannot ask for any other file.
+  for (const file of files) if (missing.has(file)) await copyFile(local, there, file)
+}
+
+export async function copyFile(from: Engine, to: Engine, file: string): Promise<void> {
+  await to.storeFile({ file, content: await from.readStoredFile({ file }) })
+}
