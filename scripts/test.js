@@ -11,6 +11,8 @@ const env = { ...process.env, NODE_COMPILE_CACHE: resolve('node_modules/.cache/c
 const SLOW = [
   'crash/link-cuts',
   'crash/worktree-kills',
+  'integration/acp',
+  'integration/acp-process',
   'integration/check-standing',
   'integration/children',
   'integration/children-cli',

@@ -13,7 +13,8 @@ const PARTS = {
   'src/preload/': [],
   'src/main/index.ts': [ENTRY, 'src/main/desktop/'],
   'src/main/desktop/': [ENTRY, 'src/main/hosts/'],
-  'src/main/cli/': [ENTRY, 'src/main/hosts/', 'src/main/server/'],
+  'src/main/cli/': [ENTRY, 'src/main/hosts/', 'src/main/server/', 'src/main/acp/index.ts'],
+  'src/main/acp/': [ENTRY],
   'src/main/hosts/': ['src/main/wire/'],
   'src/main/server/': [ENTRY, 'src/main/wire/', `${ENGINE}system/`, `${ENGINE}store/file-lock.ts`],
   'src/main/wire/': [],
@@ -28,6 +29,7 @@ const PACKAGES = {
   'better-sqlite3': [`${ENGINE}store/`],
   '@anthropic-ai/sdk': [`${ENGINE}providers/anthropic/`],
   openai: [`${ENGINE}providers/openai/`],
+  '@agentclientprotocol/sdk': ['src/main/acp/'],
   'node:crypto': ['src/main/'],
   'node:': ['src/main/', `!${ENGINE}policy/`],
 }

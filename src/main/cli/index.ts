@@ -247,6 +247,11 @@ program
   .action(action(async () => (await import('./serve.ts')).relayCommand))
 
 program
+  .command('acp')
+  .description('be an Agent Client Protocol agent for an editor, on standard input and output')
+  .action(async () => (await import('../acp/index.ts')).runAgent())
+
+program
   .command('doctor')
   .description('check the settings, key, endpoint, database and tools')
   .option('--provider <name>', 'try this provider in place of the default one')

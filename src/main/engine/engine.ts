@@ -54,8 +54,10 @@ export interface EngineOptions {
   resident: boolean
   /** Whether a person is there to be asked, as one always is in the app. */
   attended?: boolean
-  /** Whether its runs wait out an outage whatever the settings say, as with `--wait`, or as they say. */
-  wait?: boolean | 'if_set'
+  /** Whether its runs wait out an outage whatever the settings say, as with `--wait`. */
+  wait?: boolean
+  /** Whether it outlasts its runs, as an editor's does. Jobs then go on, and waits follow the settings. */
+  lasting?: boolean
   keyring?: Keyring
   /** How to start a prompt program's process where Node's own way does not work. */
   startScript?: StartScript
@@ -71,7 +73,15 @@ export const environmentOf = (engine: Engine) =>
   childEnvironment(engine.env, settingsOrDefaults(engine))
 
 export function createEngine(options: EngineOptions): Engine {
-  const { home, env, resident, attended = resident, keyring, startScript } = options
+  const {
+    home,
+    env,
+    resident,
+    attended = resident,
+    lasting = resident,
+    keyring,
+    startScript,
+  } = options
   const events = createEvents()
   const settings = () => loadSettings(home, env)
   const onTouched = (touched: Touched) => events.emit(eventOfTouch(touched))
@@ -107,7 +117,7 @@ export function createEngine(options: EngineOptions): Engine {
     runsAsNode: options.runsAsNode ?? true,
     startedSessions: new Set(),
     attended,
-    waitTerms: options.wait === true ? 'always' : resident || options.wait ? 'if_set' : 'never',
+    waitTerms: options.wait ? 'always' : lasting ? 'if_set' : 'never',
     keys: createKeys(home, keyring),
     gates: createGates(home),
     watcher: createWatcher(core, runs, recoverOthers),
@@ -117,7 +127,11 @@ export function createEngine(options: EngineOptions): Engine {
     news: createNews(core, runs),
     titles: createBackgroundWork(TITLE_GRACE_MS),
     fileWork: createFileWork(),
-    jobs: createJobs(core, { resident, onEnded: (sessionId) => noteJobEnded(engine, sessionId) }),
+    jobs: createJobs(core, {
+      resident,
+      lasting,
+      onEnded: (sessionId) => noteJobEnded(engine, sessionId),
+    }),
     mcp: createMcpServers(core),
     editors: createEditors(core),
     terminals: createTerminals(core),

@@ -38,6 +38,8 @@ interface JobPlan extends Pick<
 export interface Jobs {
   /** Whether this process stays when a run has ended, and so do its jobs. */
   outliveRuns: boolean
+  /** Whether the end of one can resume its session. */
+  canWake: boolean
   /** Stores the job, and then takes over the command that `start` gives. */
   add(plan: JobPlan, log: JobLog, start: () => Promise<Command>): Promise<Job>
   /** As they really are: `running` means that the owner is alive. Oldest first. */
@@ -66,7 +68,11 @@ interface OwnJob {
 
 export function createJobs(
   core: Core,
-  { resident, onEnded }: { resident: boolean; onEnded: (sessionId: string) => void },
+  {
+    resident,
+    lasting,
+    onEnded,
+  }: { resident: boolean; lasting: boolean; onEnded: (sessionId: string) => void },
 ): Jobs {
   const { home, store } = core
   /** By log, which no two jobs share. */
@@ -222,7 +228,8 @@ export function createJobs(
   }
 
   return {
-    outliveRuns: resident,
+    outliveRuns: lasting,
+    canWake: resident,
     add,
     list,
     get,

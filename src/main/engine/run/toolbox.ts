@@ -92,7 +92,7 @@ export function toolHostOf(run: ToolContext): ToolHost {
     home,
     sessionId: session.id,
     // A child's jobs end with it.
-    jobs: session.child ? { ...engine.jobs, outliveRuns: false } : engine.jobs,
+    jobs: session.child ? { ...engine.jobs, outliveRuns: false, canWake: false } : engine.jobs,
     agentTypes: () => findAgentTypes(contextFoldersOf(engine, session)),
     history: run.history,
     fetch: fetchFor(settings, env),

@@ -125,7 +125,7 @@ async function run(host: ToolHost, call: Input, execution: Execution): Promise<T
     const outcome = await outcomeOf(command, call, execution, flooded.promise)
     if (outcome.type === 'cut_short') await command.end()
     else if (outcome.type !== 'exited' || outcome.left.length > 0) {
-      const wake = jobs.outliveRuns && call.wake === true
+      const wake = jobs.canWake && call.wake === true
       const plan = { sessionId, command: call.command, confinement, startedAt, wake }
       const lastKnown = lastKnownJob(history)
       job = await jobs.add({ ...plan, lastKnown }, log, async () => command)
@@ -229,6 +229,7 @@ function describeJob(
     `Running as background job ${job.id}${pids.length > 0 ? `: ${pids.join(', ')}${more}` : ''}.`,
     type === 'asked' && timeoutSecs !== undefined && 'A job has no time limit.',
     job.wake && 'Its end will resume you.',
+    wake && !job.wake && jobs.outliveRuns && 'It cannot wake you here.',
     !jobs.outliveRuns &&
       `It is ended when you finish this turn${wake ? ', so it cannot wake you' : ''}.`,
     howToFollow(job, history),
