@@ -31,7 +31,9 @@ export function readLoginEnvironment(env: NodeJS.ProcessEnv): Promise<LoginEnvir
   const shell = loginShell(env)
   // The fence sets the variables apart from whatever the profile prints.
   const fence = randomUUID()
-  const script = `printf ${fence}; /usr/bin/env -0; printf ${fence}`
+  // In two halves, as dash lists the last argument of a command among the variables, as `_`.
+  const printFence = `printf %s%s ${fence.slice(0, 8)} ${fence.slice(8)}`
+  const script = `${printFence}; /usr/bin/env -0; ${printFence}`
   const flags = /^t?csh$/.test(basename(shell)) ? ['-i', '-c'] : ['-i', '-l', '-c']
 
   return new Promise((resolve) => {
