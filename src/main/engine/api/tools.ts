@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto'
 import type { Handlers } from '../../../shared/protocol/call.ts'
 import type { TerminalEvent } from '../../../shared/protocol/events.ts'
 import { toolCalls } from '../../../shared/protocol/tools.ts'
@@ -10,6 +11,8 @@ const rulePlaces = () => import('../permissions/rule-places.ts')
 
 export function toolHandlers(engine: Services, caller: Caller): Handlers<typeof toolCalls> {
   const { store, jobs, terminals } = engine
+  // Two clients may choose the same id for a view.
+  const clientId = randomUUID()
 
   return {
     checklistAt: ({ sessionId, position }) => store.checklistAt(sessionId, position),
@@ -32,9 +35,9 @@ export function toolHandlers(engine: Services, caller: Caller): Handlers<typeof 
 
     attachTerminal({ sessionId, viewId, size }) {
       const send = (event: TerminalEvent) => caller.notify('terminal', { viewId, event })
-      return terminals.attach(viewId, { sessionId, send, gone: caller.gone }, size)
+      return terminals.attach(clientId + viewId, { sessionId, send, gone: caller.gone }, size)
     },
-    detachTerminal: ({ viewId }) => terminals.detach(viewId),
+    detachTerminal: ({ viewId }) => terminals.detach(clientId + viewId),
     typeInTerminal: ({ sessionId, input }) => terminals.get(sessionId)?.write(input),
     resizeTerminal: ({ sessionId, size }) => terminals.get(sessionId)?.resize(size),
   }

@@ -20,20 +20,34 @@ export interface Attendance {
   mayTakeUp(sessionId: string): boolean
 }
 
+interface Terms {
+  /** Whether each said `unattended`, by its `gone`. A server may have several for one session. */
+  clients: Map<AbortSignal, boolean>
+  lock: FileLock | null
+}
+
 export function createAttendance(home: string, resident: boolean): Attendance {
-  const attended = new Map<string, { unattended: boolean; lock: FileLock | null }>()
+  const attended = new Map<string, Terms>()
   return {
     attend(id, unattended, gone) {
       const sessionId = headOf(id)
-      if (gone.aborted || attended.has(sessionId)) return
-      const terms = { unattended, lock: tryAttendance(home, sessionId) }
+      if (gone.aborted) return
+      const terms = attended.get(sessionId) ?? {
+        clients: new Map(),
+        lock: tryAttendance(home, sessionId),
+      }
+      if (terms.clients.has(gone)) return
       attended.set(sessionId, terms)
+      terms.clients.set(gone, unattended)
       gone.addEventListener('abort', () => {
+        terms.clients.delete(gone)
+        if (terms.clients.size > 0) return
         terms.lock?.release()
         attended.delete(sessionId)
       })
     },
-    isUnattended: (sessionId) => attended.get(headOf(sessionId))?.unattended ?? false,
+    isUnattended: (sessionId) =>
+      [...(attended.get(headOf(sessionId))?.clients.values() ?? [])].includes(true),
     attends: (sessionId) => attended.has(headOf(sessionId)),
     mayTakeUp(id) {
       const sessionId = headOf(id)

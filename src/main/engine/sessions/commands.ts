@@ -164,11 +164,17 @@ export async function resumeAll(
   engine: SessionServices,
   except?: InterruptionCause,
 ): Promise<void> {
-  const interrupted = (await engine.store.listSessions()).filter(
-    (session) =>
-      isInterrupted(session) && !('cause' in session.state && session.state.cause === except),
-  )
-  const outcomes = await Promise.allSettled(interrupted.map(({ id }) => resume(engine, id)))
+  const isDue = (session: Session) =>
+    isInterrupted(session) && !('cause' in session.state && session.state.cause === except)
+  // Asked again behind the gate: an app and a server may start at the same time.
+  const resumeIfDue = ({ id }: Session) =>
+    withSession(engine, id, async (session) => {
+      if (!isDue(session)) return
+      refuseHalfImported(session)
+      await resumeAtRest(engine, session)
+    })
+  const interrupted = (await engine.store.listSessions()).filter(isDue)
+  const outcomes = await Promise.allSettled(interrupted.map(resumeIfDue))
   const failure = outcomes.find((outcome) => outcome.status === 'rejected')
   if (failure) throw failure.reason
 }
