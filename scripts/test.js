@@ -10,6 +10,7 @@ const env = { ...process.env, NODE_COMPILE_CACHE: resolve('node_modules/.cache/c
 /** Those that start the most processes. `.ci/run` has the time for them. */
 const SLOW = [
   'crash/link-cuts',
+  'crash/server-kills',
   'crash/worktree-kills',
   'integration/acp',
   'integration/acp-process',
@@ -49,6 +50,8 @@ const SLOW = [
   'integration/sandbox/leaks',
   'integration/sandbox/modes',
   'integration/scripts',
+  'integration/server/life',
+  'integration/server/work',
   'integration/setup-files',
   'integration/storage-faults',
   'integration/storage-faults-cli',

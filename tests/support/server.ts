@@ -2,10 +2,12 @@ import { spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { onTestFinished } from 'vitest'
+import { expect, onTestFinished } from 'vitest'
 import { connectOver } from '../../src/main/wire/connect.ts'
 import { PROTOCOL_VERSION } from '../../src/shared/protocol/client.ts'
 import { BIN, testCli } from './cli.ts'
+import { message } from './engine.ts'
+import { isRunning } from './processes.ts'
 
 /** `testCli`, with ways to the server of its home. That server is stopped when the test ends. */
 export function testServer(options) {
@@ -17,8 +19,8 @@ export function testServer(options) {
   })
 
   /** A relay, with its input left open. */
-  function relay({ env, bin = BIN } = {}) {
-    const child = spawn(process.execPath, [bin, 'relay'], {
+  function relay({ env } = {}) {
+    const child = spawn(process.execPath, [BIN, 'relay'], {
       cwd: cli.folder,
       env: { ...environment, ...env },
     })
@@ -35,12 +37,29 @@ export function testServer(options) {
   }
 
   const read = (name) => readFileSync(join(home, name), 'utf8')
+  const pid = () => Number.parseInt(read('server.pid'))
+
+  async function kill() {
+    const victim = pid()
+    process.kill(victim, 'SIGKILL')
+    await expect.poll(() => isRunning(victim)).toBe(false)
+  }
+
+  /** Starts a run in a new session that approves everything, and gives the session's id. */
+  async function begin(client, prompt) {
+    const { id } = await client.createSession({ folder: cli.folder, options: { approve: 'all' } })
+    await client.send({ sessionId: id, message: message(prompt) })
+    return id
+  }
+
   return {
     ...cli,
     home,
     relay,
     connect,
-    pid: () => Number.parseInt(read('server.pid')),
+    pid,
+    kill,
+    begin,
     log: () => read('server.log'),
   }
 }

@@ -1,6 +1,9 @@
-import { homeFolder } from '../engine/index.ts'
+import { findHome } from '../server/home.ts'
 import { EXIT } from './exit-status.ts'
 import { remark } from './terminal.ts'
+
+/** EX_TEMPFAIL, so that a supervisor which restarts on failure starts the new version. */
+const START_AGAIN = 75
 
 const STOP_REPORTS = {
   none: 'No server is running.',
@@ -9,26 +12,26 @@ const STOP_REPORTS = {
 }
 
 /** Leaves the folder that the command was given in, which may be deleted or unmounted later. */
-function findHomeAndLeave(): string {
-  const home = homeFolder(process.env)
+async function findHomeAndLeave(): Promise<string> {
+  const home = await findHome(process.env)
   process.chdir('/')
   return home
 }
 
 export async function serveCommand({ stop }: { stop?: boolean }): Promise<number> {
-  const home = findHomeAndLeave()
+  const home = await findHomeAndLeave()
   if (stop) {
     const { stopServer } = await import('../server/stop.ts')
     remark('dim', STOP_REPORTS[await stopServer(home)])
-  } else {
-    const { serve } = await import('../server/serve.ts')
-    await serve(home, process.env)
+    return EXIT.completed
   }
-  return EXIT.completed
+  const { serve } = await import('../server/serve.ts')
+  return (await serve(home, process.env)) === 'updated' ? START_AGAIN : EXIT.completed
 }
 
 export async function relayCommand(): Promise<number> {
   const { relay } = await import('../server/relay.ts')
-  await relay(findHomeAndLeave(), process.env, { input: process.stdin, output: process.stdout })
+  const home = await findHomeAndLeave()
+  await relay(home, process.env, { input: process.stdin, output: process.stdout })
   return EXIT.completed
 }

@@ -210,6 +210,11 @@ export function createEngine(options: EngineOptions): Engine {
   return engine
 }
 
+export async function hasWork({ store, runs, terminals }: Engine): Promise<boolean> {
+  const [jobs, waits] = await Promise.all([store.runningJobs(), store.waitingSessions()])
+  return jobs.length + waits.length + runs.size + terminals.count() > 0
+}
+
 /** Says, once, what became of a damaged database. */
 async function reportDamage({ store, alert }: Core): Promise<void> {
   const report = await store.damageReport()

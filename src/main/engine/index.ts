@@ -13,18 +13,21 @@ export interface RunningEngine {
   connect(): Client
   /** For a program that a face starts: with the login shell's variables, and without keys. */
   childEnvironment(): Promise<NodeJS.ProcessEnv>
+  /** Whether closing it would end a run, a job or a shell, or leave a wait untended. */
+  hasWork(): Promise<boolean>
   /** Interrupts its runs, and ends all that it started. */
   close(): Promise<void>
 }
 
 /** Loads the engine's code only now, so that finding the home folder costs nothing. */
 export async function startEngine(options: EngineOptions): Promise<RunningEngine> {
-  const { connect, createEngine, environmentOf } = await import('./engine.ts')
+  const { connect, createEngine, environmentOf, hasWork } = await import('./engine.ts')
   const engine = createEngine(options)
   const leaveToSystem = suspendOnlyWhenSafe(engine.store.betweenTransactions)
   return {
     connect: () => connect(engine),
     childEnvironment: () => environmentOf(engine),
+    hasWork: () => hasWork(engine),
     close: () => engine.close().finally(leaveToSystem),
   }
 }

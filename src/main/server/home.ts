@@ -1,11 +1,13 @@
-/** Whether a home can have a server. */
+/** Which home a server is for, and whether that can have one. */
 
 import { execFileSync } from 'node:child_process'
 import { accessSync, constants, existsSync, mkdirSync, realpathSync, statfsSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { codeOf, UserError } from '../../shared/errors.ts'
-import { isInside } from '../engine/index.ts'
+import { homeFolder, isInside } from '../engine/index.ts'
+import { readLoginEnvironment } from '../engine/system/login-environment.ts'
 import { readFileSync } from '../engine/system/open-files.ts'
+import { findServer } from './claim.ts'
 
 /** By the numbers that statfs gives on Linux. */
 const NETWORK_TYPES = new Map([
@@ -29,6 +31,16 @@ const NETWORK_TYPES = new Map([
 const NETWORK_NAMES =
   /^(?:fuse\.)?(nfs4?|smbfs|afpfs|webdav|sshfs|rclone|s3fs|gcsfuse|glusterfs|ceph-fuse|juicefs)$/
 
+/**
+ * The home that the person's own commands use there, though sshd and systemd read no profile. A
+ * server in the usual place spares asking the login shell.
+ */
+export async function findHome(env: NodeJS.ProcessEnv): Promise<string> {
+  const usual = homeFolder(env)
+  if (env.REPRISE_HOME || (await findServer(usual))) return usual
+  return homeFolder({ ...(await readLoginEnvironment(env)).variables, ...env })
+}
+
 /** Makes the folder, or refuses it. */
 export function prepareHome(home: string): void {
   if (process.platform === 'win32') {
@@ -38,7 +50,7 @@ export function prepareHome(home: string): void {
     const network = networkFileSystemOf(home)
     if (network) {
       throw new UserError(
-        `${home} is on a network file system (${network}), where SQLite's write-ahead log is unsafe: set REPRISE_HOME to a folder on a local disk.`,
+        `${home} is on a network file system (${network}), where SQLite's write-ahead log is unsafe: set REPRISE_HOME to a folder on a local disk, in your shell's profile on that machine.`,
       )
     }
     mkdirSync(home, { recursive: true, mode: 0o700 })

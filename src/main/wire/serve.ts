@@ -5,6 +5,7 @@ import { type Failure, failureOf } from '../../shared/errors.ts'
 import { megabytes } from '../../shared/input-limits.ts'
 import { isRecord } from '../../shared/json.ts'
 import { type Client, PROTOCOL_VERSION } from '../../shared/protocol/client.ts'
+import type { EngineEvent } from '../../shared/protocol/events.ts'
 import { createLineWriter, linesOf, type Streams } from './lines.ts'
 import { encode, errorMessage, INVALID_REQUEST, MAX_MESSAGE_BYTES, PING } from './messages.ts'
 import { BadRequest, parseRequest, type Request } from './requests.ts'
@@ -27,15 +28,26 @@ const LINGER_MS = 30_000
 export interface Served {
   /** Null if the peer left by itself. */
   ended: Promise<Failure | null>
+  /** Waits for the calls that are open now, which go on when the peer has left. */
+  answered(): Promise<unknown>
+  /** Sends an event that is not the engine's own. */
+  tell(event: EngineEvent): void
   /** Tells the peer why, and resolves once the streams have closed. */
   end(why: Failure): Promise<void>
 }
 
-/** Closes `client` when the connection ends. `readerBeatMs` times a peer that stops reading. */
+interface ServeOptions {
+  /** `initialize` has been answered, and notifications flow. */
+  onGreeted?: () => void
+  /** Five of these without taking a byte end a peer that has stopped reading. */
+  readerBeatMs?: number
+}
+
+/** Closes `client` when the connection ends. */
 export function serveOver(
   { input, output }: Streams,
   client: Client,
-  { readerBeatMs = READER_BEAT_MS } = {},
+  { onGreeted, readerBeatMs = READER_BEAT_MS }: ServeOptions = {},
 ): Served {
   const ended = Promise.withResolvers<Failure | null>()
   const closed = new Promise<void>((resolve) => output.once('close', resolve))
@@ -109,15 +121,12 @@ export function serveOver(
     })
   }
 
-  async function answer({ id, method, params }: Request): Promise<Failure | null> {
+  async function answer({ id, method, params }: Request): Promise<void> {
     try {
       const result = (await client.call(method, params)) ?? null
       if (id !== undefined) send({ id, result })
-      return null
     } catch (error) {
-      const failure = failureOf(error)
-      if (id !== undefined) send(errorMessage(id, failure))
-      return failure
+      if (id !== undefined) send(errorMessage(id, failureOf(error)))
     }
   }
 
@@ -134,11 +143,13 @@ export function serveOver(
       const why: Failure = { code: 'version_mismatch', message }
       return end(why, errorMessage(id ?? null, why))
     }
+    await answer(request)
+    if (isOver) return
     isGreeted = true
     for (const name of ['engine', 'feed', 'terminal'] as const) {
       client.on(name, (data) => notify(name, data))
     }
-    await answer(request)
+    onGreeted?.()
   }
 
   async function take(line: Buffer): Promise<void> {
@@ -189,6 +200,8 @@ export function serveOver(
 
   return {
     ended: ended.promise,
+    answered: () => Promise.all(open),
+    tell: (event) => notify('engine', event),
     end(why) {
       end(why)
       return closed

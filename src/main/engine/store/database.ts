@@ -137,7 +137,7 @@ const beyondRepair = (path: string) =>
 
 const inUse = (path: string, need: Need) =>
   new UserError(
-    `${path} ${need === 'repair' ? 'is damaged' : 'has to be upgraded'}, and another Reprise has it open: quit the app and any running commands, then start again.`,
+    `${path} ${need === 'repair' ? 'is damaged' : 'has to be upgraded'}, and another Reprise has it open: quit the app and any running commands, end a server with \`reprise serve --stop\`, then start again.`,
   )
 
 /** A second connection to a database that `openDatabase` has brought up to date. */

@@ -101,6 +101,7 @@ export function createTerminals(core: Core) {
     },
     detach: (viewId: string) => views.delete(viewId),
     get: (sessionId: string) => terminals.get(sessionId),
+    count: () => terminals.size,
     close() {
       clearTimeout(quiet)
       for (const terminal of terminals.values()) terminal.close()
