@@ -7,7 +7,7 @@ import { changesOf } from '../../src/main/acp/mapping/calls.ts'
 import { unifiedDiff } from '../../src/main/engine/tools/unified-diff.ts'
 import { asidesIn, editorFor, ofKind, pick, rowsIn, wordsIn } from '../support/acp.ts'
 import { sessionControls, testEngine } from '../support/engine.ts'
-import { agent, familyModel } from '../support/family.ts'
+import { agent, familyModel, turnsOf } from '../support/family.ts'
 import { tempFolder } from '../support/folders.ts'
 import { claude, jsonLines } from '../support/history-lines.ts'
 import { storeLongSession } from '../support/long-session.ts'
@@ -313,6 +313,25 @@ describe('a question', () => {
     await t.prompt('Go')
     expect(t.editor.asked[0].requestedSchema.properties.choice.enum).toEqual(['Red', 'Blue'])
     expect(t.server.turns[1].results[0].text).toBe('The user answered: Blue')
+  })
+
+  test("of a sub-agent, or of the editor's server that it calls, reaches the editor", async () => {
+    const { url } = await serve(askingHandler().fetch)
+    const t = await inEditor(
+      familyModel({ Go: [agent('Pay')], Pay: [call('mcp__s__pay'), script[0]] }),
+      {
+        mcpServers: [{ type: 'http', name: 's', url, headers: [] }],
+        mode: 'all',
+        answer: () => pick('accept'),
+      },
+    )
+    expect([await t.prompt('Go'), await t.prompt('Green')]).toEqual(['end_turn', 'end_turn'])
+    expect(asidesIn(t.updates())).toContain('The sub-agent "Pay" asks: Which?')
+    expect(turnsOf(t.server, 'Pay').flatMap(({ results }) => results)).toMatchObject([
+      { text: expect.stringContaining('accept') },
+      { text: 'The user answered: Green' },
+    ])
+    expect(wordsIn(t.updates())).toBe('Go done.')
   })
 
   test('is otherwise answered by the next message', async () => {
