@@ -1,6 +1,7 @@
 // npm run bench -- [--small] [name...]: prints each figure beside its baseline from the same run.
 import { cpus, totalmem } from 'node:os'
 import { parseArgs } from 'node:util'
+import { whyNoSshd } from '../support/sshd.ts'
 import { measureChildren, measureIdle, measureLaunch, measureStreams } from './app.ts'
 import { measureCheckpoint } from './checkpoint.ts'
 import {
@@ -10,6 +11,7 @@ import {
   measureStart,
   measureSteps,
 } from './command-line.ts'
+import { alternate } from './measure.ts'
 import { measureSandbox } from './sandbox.ts'
 import { measureSearch } from './search.ts'
 import { measureDeltaToPaint } from './window/delta-to-paint.ts'
@@ -101,12 +103,14 @@ const BENCHMARKS = {
     plain('Database bytes for each byte of text, later against earlier', figure, baseline)
   },
   async paint() {
-    under(
-      'Delta to paint: p95 ms',
-      (await measureDeltaToPaint(size(1500, 50))).figure,
-      undefined,
-      50,
-    )
+    const [deltas, obstacle] = [size(1500, 50), whyNoSshd()]
+    const { local, ssh } = await alternate(size(3, 1), {
+      local: () => measureDeltaToPaint(deltas),
+      ...(!obstacle && { ssh: () => measureDeltaToPaint(deltas, { overSsh: true }) }),
+    })
+    under('Delta to paint: p95 ms', local.ms, undefined, 50)
+    if (obstacle) console.error(`The same through SSH. ${obstacle}`)
+    else times('The same through SSH, against this machine', ssh.ms, local.ms, 1.5)
   },
   async typing() {
     const { figure, baseline } = await measureKeyToPaint(size(5000, 40), size(200, 10))

@@ -1,4 +1,5 @@
 import { expect } from '../../support/app.ts'
+import { startHost } from '../../support/sshd.ts'
 import { text, wait } from '../../support/stand-in.ts'
 import { percentile, withRig, wordsOfReply } from './rig.ts'
 
@@ -20,8 +21,39 @@ function recordPaints(log) {
   }).observe(log, { subtree: true, childList: true, characterData: true })
 }
 
-/** The 95th percentile, in milliseconds, from the server's writing a delta to its paint, over `size` deltas. */
-export const measureDeltaToPaint = (size = 1500) =>
+/** Runs in the page: makes a session on the host the one that the next load shows. */
+async function chooseNewSession(folder) {
+  const { value } = await window.reprise.call('createSession', { folder }, 'box')
+  const layout = { sidebar: true, inspector: false, inspectorTab: null, inspectorWidth: 400 }
+  const view = { sessionId: value?.id ?? null, layout: { ...layout, collapsed: [] } }
+  await window.reprise.call('rememberView', view)
+  return value !== undefined
+}
+
+const onThisMachine = async (rig, env, work) =>
+  work(await rig.launch({ folder: rig.folder(), env }))
+
+async function onHost(rig, env, work) {
+  const host = await startHost({ env })
+  try {
+    rig.settings({ hosts: host.hosts })
+    const app = await rig.launch({ env: { ...env, ...host.env } })
+    await app.page.waitForLoadState()
+    await expect
+      .poll(() => app.page.evaluate(chooseNewSession, host.folder), { timeout: 60_000 })
+      .toBe(true)
+    await app.page.reload()
+    return await work(app)
+  } finally {
+    await host.close()
+  }
+}
+
+/**
+ * The 95th percentile, in milliseconds, from the server's writing a delta to its paint, over `size`
+ * deltas. With `overSsh` the session is a host's, behind a real sshd on loopback.
+ */
+export const measureDeltaToPaint = (size, { overSsh = false } = {}) =>
   withRig(async (rig) => {
     const sent = []
     const stamp = {
@@ -35,13 +67,14 @@ export const measureDeltaToPaint = (size = 1500) =>
     const server = await rig.standIn([
       pieces.flatMap((piece) => [wait(DELTA_MS), stamp, text(piece, { chunk: piece.length })]),
     ])
-    const app = await rig.launch({ folder: rig.folder(), env: server.env })
-    await app.transcript.evaluate(recordPaints)
-    await app.send('Explain')
-    await expect.poll(() => sent.length, { timeout: 0 }).toBe(size)
-    await app.page.waitForFunction((count) => window.painted.length === count, size)
-    const delays = (await app.page.evaluate(() => window.painted)).map(
-      (at, index) => at - sent[index],
-    )
-    return { figure: percentile(delays, 0.95), baseline: null, median: percentile(delays, 0.5) }
+    return (overSsh ? onHost : onThisMachine)(rig, server.env, async (app) => {
+      await app.transcript.evaluate(recordPaints)
+      await app.send('Explain')
+      await expect.poll(() => sent.length, { timeout: 0 }).toBe(size)
+      await app.page.waitForFunction((count) => window.painted.length === count, size)
+      const delays = (await app.page.evaluate(() => window.painted)).map(
+        (at, index) => at - sent[index],
+      )
+      return { ms: percentile(delays, 0.95) }
+    })
   })
