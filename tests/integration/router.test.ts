@@ -65,7 +65,7 @@ describe.skipIf(whyNoSshd())('the router', { timeout: 90_000 }, () => {
     expect(await codeOf(app.at('big').stop({ sessionId: own.id }))).toBe('not_found')
     expect(await codeOf(app.at('nobody').listWorkspaces())).toBe('not_found')
     await expect(client.openInEditor({ sessionId, path: 'a.ts' })).rejects.toThrow('a.ts is on big')
-    await expect(app.at('big').ensureSettingsFile()).rejects.toThrow('this machine alone')
+    await expect(app.at('big').listRuns()).rejects.toThrow('this machine alone')
 
     const feed = app.follow(sessionId)
     await client.send({ sessionId, message: message('Count') })
