@@ -4,18 +4,19 @@ import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
+import { trayContents } from '../../src/main/desktop/tray-contents.ts'
 import { workUnderWay } from '../../src/main/desktop/work.ts'
-import { UNRESTRICTED } from '../../src/shared/model/children.ts'
 import { proseOf } from '../../src/shared/model/join-parts.ts'
 import { message, testEngine } from '../support/engine.ts'
 import { tempFolder } from '../support/folders.ts'
 import { writeScript } from '../support/git.ts'
+import { claude, jsonLines } from '../support/history-lines.ts'
+import { startOAuthServer } from '../support/oauth-server.ts'
 import { soon, testRouter } from '../support/router.ts'
 import { startHost, whyNoSshd } from '../support/sshd.ts'
 import { gate, standIn } from '../support/vitest-stand-in.ts'
 
 const SIZE = { cols: 80, rows: 24 }
-const TASK = { callId: 'call', position: 1, type: 'general', restrictions: UNRESTRICTED }
 const TAPPED = { ssh: 'box', command: './tapped' }
 
 /** A host that keeps the calls it gets, and can be made to say what its engine would not. */
@@ -80,7 +81,7 @@ describe.skipIf(whyNoSshd())('the router', { timeout: 90_000 }, () => {
     first.release()
     await second.reached
     await host.allow()
-    app.router.retryAll()
+    app.hostCalls.retryHost({ name: 'big' })
     await late.opened
     second.release()
     for (const each of [feed, late]) {
@@ -145,6 +146,40 @@ describe.skipIf(whyNoSshd())('the router', { timeout: 90_000 }, () => {
     expect(host.connections()).toBe(1)
   })
 
+  test("keeps a sign-in and an import to their window, and resumes every machine's sessions", async () => {
+    const held = gate()
+    const host = await tappedHost([['Half ', held], 'and whole.'])
+    const oauth = await startOAuthServer()
+    onTestFinished(() => oauth.close())
+    const app = await connectedTo(host)
+    const { client, sessionId } = app
+    await app.at('big').saveSetting({ key: 'mcpServers', value: { tracker: { url: oauth.url } } })
+    const other = app.openWindow()
+    const { id } = await other.client.beginMcpSignIn({ sessionId, name: 'tracker' })
+    const signingIn = codeOf(other.client.finishMcpSignIn({ id }))
+
+    const file = join(host.userFolder, 'history.jsonl')
+    writeFileSync(file, jsonLines(claude.history(host.folder, [claude.user('Begun there')])))
+    const imported = await other.at('big').importHistory({ file })
+    expect(await client.getSession({ sessionId: imported.sessionId })).toMatchObject({
+      host: 'big',
+    })
+    expect([other, app].map((it) => it.eventsOf('import_progress').length > 0)).toEqual([
+      true,
+      false,
+    ])
+    other.close()
+    expect(await signingIn).toBe('refused')
+    expect(host.calls('cancelMcpSignIn')).toEqual([{ id }])
+
+    await client.send({ sessionId, message: message('Go') })
+    await held.reached
+    await client.stop({ sessionId })
+    await client.waitForRun({ sessionId })
+    await client.resumeAll()
+    expect(await client.waitForRun({ sessionId })).toEqual({ reason: 'completed' })
+  })
+
   test('starts without the host, and tells what ended meanwhile', async () => {
     const held = gate()
     const host = await tappedHost([['Half ', held, 'and whole.']])
@@ -164,13 +199,20 @@ describe.skipIf(whyNoSshd())('the router', { timeout: 90_000 }, () => {
     expect(places(await app.client.listSessions())).toEqual(['big', 'big'])
     expect(await app.client.listWorkspaces()).toMatchObject([{ path: host.folder, host: 'big' }])
     await host.allow()
-    app.router.retryAll()
+    app.hostCalls.retryHost({ name: 'big' })
     await app.connected()
     expect(app.eventsOf('news')).toMatchObject([
       { sessionId, title: expect.stringMatching(/^Done: .* · big$/) },
     ])
     expect(app.eventsOf('session_removed')).toMatchObject([{ sessionId: doomed.id }])
-    host.cut()
+    const sessions = await app.client.listSessions()
+    expect(trayContents(sessions, []).groups).toMatchObject([
+      { title: 'Done', items: [{ label: 'A scripted title · big' }] },
+    ])
+
+    host.freeze()
+    app.router.relink()
+    expect(app.hostCalls.listHosts()).toMatchObject([{ state: { status: 'connecting' } }])
     await app.connected(2)
     expect(app.eventsOf('news')).toHaveLength(1)
   })
@@ -235,14 +277,12 @@ describe.skipIf(whyNoSshd())('the router', { timeout: 90_000 }, () => {
     await Promise.all([ownFeed.opened, feed.opened])
     const forged = { ...own, title: 'Forged' }
     const snapshot = { type: 'snapshot', transcript: { ...feed.transcript, session: forged } }
-    const child = { ...forged, id: `${sessionId}.1`, child: { parentId: own.id, ...TASK } }
     app.events.length = 0
     await host.say([
       ['feed', { subscriptionId: 'own', message: snapshot }],
       ['feed', { subscriptionId: host.calls('subscribe')[0].subscriptionId, message: snapshot }],
       ...[
         { type: 'session', session: forged },
-        { type: 'session', session: child },
         { type: 'session_removed', sessionId: own.id },
         { type: 'run_ended', session: forged, end: { reason: 'completed' } },
         { type: 'news', sessionId: own.id, title: 'Forged', body: '' },

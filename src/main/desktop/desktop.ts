@@ -73,7 +73,7 @@ function settleIn(local: Client, router: Router, windows: Windows): void {
   process.on('uncaughtException', windows.alert)
   app.on('activate', () => void windows.bringForward(null))
   powerMonitor.on('suspend', () => local.interruptRuns({ cause: 'sleep' }).catch(windows.alert))
-  powerMonitor.on('resume', router.retryAll)
+  powerMonitor.on('resume', router.relink)
   keepAwake(local).catch(windows.alert)
   // Node writes the cache at a clean exit, which a kill does not give it.
   setTimeout(flushCompileCache, SETTLED_MS)

@@ -22,7 +22,8 @@ export type Notify = <Name extends keyof FleetNotifications>(
 ) => void
 
 const MIRRORS = 'host-mirrors'
-const SAVE_EVERY_MS = 10_000
+/** The least time between two saves, so that no host can keep this machine's disk busy. */
+const SAVE_GAP_MS = { urgent: 250, usual: 10_000 }
 
 const list = z.array(z.looseObject({}))
 
@@ -48,7 +49,8 @@ export async function createFleet(
 ) {
   const localIds = new Set<string>()
   let hosts: Host[] = []
-  let saving: NodeJS.Timeout | undefined
+  let saving: { timer: NodeJS.Timeout; at: number } | undefined
+  let savedAt = -Infinity
 
   const ownerOf = (sessionId: string) => hosts.find((host) => host.has(sessionId))
   const alert = (cause: unknown) => notify('engine', { type: 'alert', message: messageOf(cause) })
@@ -70,8 +72,9 @@ export async function createFleet(
   }
 
   const save = coalesce(async () => {
-    clearTimeout(saving)
+    clearTimeout(saving?.timer)
     saving = undefined
+    savedAt = performance.now()
     const value = hosts.flatMap(({ name, setting: { ssh }, known }) => {
       const lists = known()
       return lists ? { version: PROTOCOL_VERSION, name, ssh, lists } : []
@@ -81,9 +84,10 @@ export async function createFleet(
   }, alert)
 
   function saveLists(isUrgent: boolean): void {
-    // A reading changes many sessions in one turn, and is saved once.
-    if (isUrgent) clearTimeout(saving)
-    if (isUrgent || !saving) saving = setTimeout(() => void save(), isUrgent ? 0 : SAVE_EVERY_MS)
+    const at = savedAt + SAVE_GAP_MS[isUrgent ? 'urgent' : 'usual']
+    if (saving && saving.at <= at) return
+    clearTimeout(saving?.timer)
+    saving = { at, timer: setTimeout(() => void save(), Math.max(0, at - performance.now())) }
   }
 
   const views = () => hosts.map(({ view }) => view())
@@ -152,6 +156,10 @@ export async function createFleet(
 
   return {
     arrange,
+    relink(): void {
+      for (const host of hosts) host.become(host.name, host.setting)
+      tellStates()
+    },
     views,
     all: (): readonly Host[] => hosts,
     /** Undefined for a session of this machine's, and for one that nobody has. */

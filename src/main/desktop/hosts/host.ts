@@ -99,6 +99,8 @@ export function createHost(options: HostOptions) {
   const catchUp = coalesce(readAgain, (error) => {
     if (isLinkFailure(error)) return
     emit({ type: 'alert', message: `Its sessions could not be read. ${messageOf(error)}` })
+    // Those that were known before can be used all the same.
+    onConnected()
   })
 
   function own(session: Session): Session {
@@ -178,7 +180,7 @@ export function createHost(options: HostOptions) {
 
     list: <Key extends keyof Lists>(key: Key) => mirror.lists()[key].map(stamp) as Lists[Key],
 
-    /** Goes on under another name or address. What the windows show and follow stays. */
+    /** Goes on over a new link, under this name and address. What the windows show and follow stays. */
     become(nextName: string, nextSetting: HostSetting): void {
       leaveLink()
       name = nextName

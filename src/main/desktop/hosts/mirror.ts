@@ -2,7 +2,7 @@
 
 import { isDeepStrictEqual } from 'node:util'
 import { coalesce } from '../../../shared/coalesce.ts'
-import { descendsFrom, headOf } from '../../../shared/model/children.ts'
+import { headOf } from '../../../shared/model/children.ts'
 import type { Job } from '../../../shared/model/jobs.ts'
 import type { Session, Workspace } from '../../../shared/model/session.ts'
 import type { SessionBranch } from '../../../shared/model/worktrees.ts'
@@ -43,13 +43,10 @@ export function createMirror(known: Lists, { isTaken, emit, onChange }: Options)
 
   const has = (sessionId: string) => sessions.has(headOf(sessionId))
 
-  const mayHold = ({ id, child }: Session) =>
-    !isTaken(id) && (!child || descendsFrom(id, child.parentId))
-
-  for (const session of knownSessions) if (mayHold(session)) sessions.set(session.id, session)
+  for (const session of knownSessions) if (!isTaken(session.id)) sessions.set(session.id, session)
 
   function put(session: Session): boolean {
-    if (!mayHold(session)) return false
+    if (isTaken(session.id)) return false
     const before = sessions.get(session.id)
     sessions.set(session.id, session)
     onChange(before?.unread !== session.unread)

@@ -71,10 +71,8 @@ export function createRouter(connect: () => Client, environment: () => Promise<N
       }
     },
 
-    /** For a machine that has just woken, and need not sit out a delay. */
-    retryAll(): void {
-      for (const host of fleet?.all() ?? []) host.retry()
-    },
+    /** For a machine that has just woken: a link that looks alive has long been given up by its host. */
+    relink: () => fleet?.relink(),
 
     /** Ends the links. The hosts' runs go on. */
     async close(): Promise<void> {
