@@ -5,7 +5,7 @@ import { initRepository } from '../support/git.ts'
 import { claude, jsonLines } from '../support/history-lines.ts'
 import { startOAuthServer } from '../support/oauth-server.ts'
 import { startHost, whyNoSshd } from '../support/sshd.ts'
-import { call, STAND_IN_KEY } from '../support/stand-in.ts'
+import { call, gate, STAND_IN_KEY } from '../support/stand-in.ts'
 
 const test = base.extend({
   // oxlint-disable-next-line no-empty-pattern -- Playwright reads the fixtures from the pattern.
@@ -164,7 +164,7 @@ test('one path on two machines is two workspaces, and each is asked for its own 
   await transcript.getByRole('link', { name: 'a.txt' }).click()
   await expect.poll(() => copied(app)).toBe(join(host.folder, 'a.txt'))
   await button('localhost:5173').first().click()
-  await expect(page.getByRole('dialog')).toContainText('ssh -N -L 5173:localhost:5173 box')
+  await expect(page.getByRole('dialog')).toContainText("ssh -N -L 5173:localhost:5173 'box'")
   await expect(page.getByRole('link', { name: 'localhost:5173' })).toHaveCount(0)
   await expectAccessible(page)
   await page.keyboard.press('Escape')
@@ -190,13 +190,16 @@ test('one path on two machines is two workspaces, and each is asked for its own 
   expect(settingsIn(host.home).permissions.allow).toEqual(['Bash(make *)'])
   expect(Object.keys(settingsIn(reprise.home))).toEqual(['hosts'])
 
-  await app.electron.evaluate(({ shell }) => void (shell.openExternal = async () => {}))
+  await app.electron.evaluate(({ shell }) => {
+    shell.openExternal = async (url) => void (globalThis.opened = url)
+  })
   await page.getByRole('tab', { name: 'MCP' }).click()
   await button('Sign in').click()
   const tracker = page.getByRole('article', { name: 'tracker' })
-  const approved = await fetch(await tracker.getByRole('link').getAttribute('href'), {
-    redirect: 'manual',
-  })
+  // This test's sign-in page is on loopback, and so counts as the host's.
+  await expect(page.getByText('Copied the address')).toBeVisible()
+  expect(await app.electron.evaluate(() => globalThis.opened)).toBeUndefined()
+  const approved = await fetch(await copied(app), { redirect: 'manual' })
   await tracker.getByRole('textbox').fill(approved.headers.get('location'))
   await expectAccessible(page)
   await page.keyboard.press('Enter')
@@ -286,4 +289,44 @@ test('while the link is down the window stays as it was, and says so once @slow'
   await expect(app.transcript).toContainText('Made.')
   await expect(page.getByText('Instruction files')).toBeVisible()
   await expect(page.getByRole('alert')).toHaveCount(0)
+})
+
+test('a Stop and keystrokes are not sent late, and the terminal comes back as it was @slow', async ({
+  newHost,
+  reprise,
+}) => {
+  const held = gate()
+  const far = await reprise.standIn([['Before. ', held, 'After.']])
+  const host = await newHost({ env: far.env })
+  reprise.settings({ hosts: host.hosts })
+  const app = await reprise.launch({ env: host.env })
+  const { page } = app
+  const screen = page.locator('.xterm-rows')
+  const line = page.getByRole('region', { name: 'Link to box' })
+  await openOnBox(app, '~/project')
+  await app.send('Go')
+  await expect(app.transcript).toContainText('Before.')
+  await app.menu('terminal')
+  await expect(page.locator('.xterm textarea')).toBeFocused()
+  await page.keyboard.type('echo "at $HOME" | tr a-z A-Z | cut -c1-4\n')
+  await expect(screen).toContainText('AT /')
+
+  host.refuse()
+  await expect(line).toContainText('cannot be reached')
+  await page.keyboard.type('touch late\n')
+  await app.button('Stop').click()
+  await expect(page.getByRole('alert')).toHaveText([/nothing was sent/])
+  await expect(page.getByText('terminal input is not sent')).toBeVisible()
+  await expectAccessible(page)
+
+  await host.allow()
+  await callFrom(page, 'retryHost', { name: 'box' })
+  await expect(line).toBeHidden()
+  held.release()
+  await expect(app.transcript).toContainText('Before. After.')
+  await app.menu('terminal')
+  await page.keyboard.type('echo $((6*7))\n')
+  await expect(screen).toContainText('42')
+  expect((await screen.innerText()).match(/AT \//g)).toHaveLength(1)
+  expect(existsSync(join(host.folder, 'late'))).toBe(false)
 })

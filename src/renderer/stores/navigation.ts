@@ -2,7 +2,7 @@ import { create } from 'zustand'
 import { headOf } from '../../shared/model/children.ts'
 import type { Session } from '../../shared/model/session.ts'
 import type { Layout } from '../../shared/protocol/desktop.ts'
-import { putSession, useSessionList } from './sessions.ts'
+import { hostOf, putSession, useSessionList } from './sessions.ts'
 
 export type Screen = 'overview' | 'search' | 'cost' | 'settings'
 
@@ -70,17 +70,13 @@ export async function showNewSession(making: Promise<Session>): Promise<void> {
 export const openScreen = (screen: Screen | null): void =>
   useNavigation.setState({ screen, starting: false })
 
-/** Undefined where the open session is on this machine, or none is open. */
-const hostOfOpenSession = (): string | undefined =>
-  useSessionList.getState().sessions.get(useNavigation.getState().sessionId ?? '')?.host
-
 /** They open on the machine of the open session. */
 export const openSettings = (settingsSection: string | null = null): void =>
-  useNavigation.setState(({ screen, settingsHost }) => ({
+  useNavigation.setState(({ screen, settingsHost, sessionId }) => ({
     screen: 'settings',
     starting: false,
     settingsSection,
-    settingsHost: screen === 'settings' ? settingsHost : hostOfOpenSession(),
+    settingsHost: screen === 'settings' ? settingsHost : hostOf(sessionId),
   }))
 
 export const openInspector = (inspectorTab: string): void =>

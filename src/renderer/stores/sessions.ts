@@ -22,6 +22,10 @@ export const useSessionList = create<SessionList>(() => ({
 export const useSession = (id: string | null): Session | undefined =>
   useSessionList(({ sessions }) => (id === null ? undefined : sessions.get(id)))
 
+/** Undefined for a session of this machine, and for none. */
+export const hostOf = (sessionId: string | null): string | undefined =>
+  useSessionList.getState().sessions.get(sessionId ?? '')?.host
+
 /** The name of the workspace that a session or a hit is in, with its host's. */
 export function workspaceNameOf(
   it: Pick<Session, 'workspace' | 'host'>,

@@ -2,8 +2,10 @@
 
 import type { ReactNode } from 'react'
 import { shellWord } from '../../shared/text.ts'
+import { api } from '../ipc/api.ts'
 import { useQuery } from '../ipc/use-query.ts'
 import { CodeBlock } from './code-block.tsx'
+import { toast } from './toast.tsx'
 import styles from './host-address.module.css'
 import { useHost } from './machine.ts'
 import { Popover } from './popover.tsx'
@@ -15,6 +17,14 @@ export function loopbackPortOf(href: string): number | null {
   const url = URL.parse(href)
   if (!url || !LOOPBACK.test(url.hostname)) return null
   return Number(url.port) || (url.protocol === 'https:' ? 443 : 80)
+}
+
+/** Opens an address that a machine gave. One that means that host itself is only copied. */
+export async function openAddress(url: string, host: string | undefined): Promise<void> {
+  const port = host === undefined ? null : loopbackPortOf(url)
+  if (port === null) return api.openExternal({ url })
+  await api.copyText({ text: url })
+  toast(`Copied the address. It is on ${host}: forward port ${port} with ssh -L to open it here.`)
 }
 
 interface Address {

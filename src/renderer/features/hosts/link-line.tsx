@@ -69,7 +69,7 @@ export function LinkBanner() {
   if (!host || host.state.status === 'connected') return null
   return (
     <div className={styles.banner}>
-      <LinkLine host={host}>Runs go on there, and what you send waits here.</LinkLine>
+      <LinkLine host={host}>Runs go on there, and your messages wait here.</LinkLine>
     </div>
   )
 }

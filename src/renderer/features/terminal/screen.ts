@@ -4,9 +4,12 @@ import '@xterm/xterm/css/xterm.css'
 import { FitAddon } from '@xterm/addon-fit'
 import { Terminal } from '@xterm/xterm'
 import { COMMANDS } from '../../../shared/commands.ts'
+import { isLinkFailure } from '../../../shared/errors.ts'
 import { api } from '../../ipc/api.ts'
+import { hostOf } from '../../stores/sessions.ts'
+import { openAddress } from '../../ui/host-address.tsx'
 import { isKey } from '../../ui/keys.ts'
-import { showError } from '../../ui/toast.tsx'
+import { showError, toast } from '../../ui/toast.tsx'
 import { takeFocusRequest } from './focus.ts'
 
 export interface ScreenEvents {
@@ -24,7 +27,9 @@ export function mountScreen(host: HTMLElement, sessionId: string, events: Screen
     scrollback: 5000,
     minimumContrastRatio: 4.5,
     theme: themeOf(host),
-    linkHandler: { activate: (_, url) => void api.openExternal({ url }).catch(showError) },
+    linkHandler: {
+      activate: (_, url) => void openAddress(url, hostOf(sessionId)).catch(showError),
+    },
   })
   const fit = new FitAddon()
   terminal.loadAddon(fit)
@@ -47,7 +52,8 @@ export function mountScreen(host: HTMLElement, sessionId: string, events: Screen
   const attached = api
     .attachTerminal({ sessionId, viewId, size: { cols: terminal.cols, rows: terminal.rows } })
     .catch(events.onError)
-  const whenAttached = (action: () => Promise<void>) => void attached.then(action).catch(showError)
+  const whenAttached = (action: () => Promise<void>) =>
+    void attached.then(action).catch(showFailure)
   terminal.onData(
     (input) => replaying || whenAttached(() => api.typeInTerminal({ sessionId, input })),
   )
@@ -67,6 +73,11 @@ export function mountScreen(host: HTMLElement, sessionId: string, events: Screen
     terminal.dispose()
     void api.detachTerminal({ viewId })
   }
+}
+
+function showFailure(error: unknown): void {
+  if (isLinkFailure(error)) toast('The link is down: terminal input is not sent.')
+  else showError(error)
 }
 
 function isForShell(event: KeyboardEvent, terminal: Terminal): boolean {

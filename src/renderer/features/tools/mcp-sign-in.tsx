@@ -6,6 +6,7 @@ import { useTyped } from '../../stores/typed.ts'
 import { Button } from '../../ui/button.tsx'
 import { ExternalLink } from '../../ui/external-link.tsx'
 import { Field, Input } from '../../ui/fields.tsx'
+import { openAddress } from '../../ui/host-address.tsx'
 import { useHost } from '../../ui/machine.ts'
 import { Callout } from '../../ui/status.tsx'
 import { showError } from '../../ui/toast.tsx'
@@ -35,7 +36,7 @@ export function McpSignIn({ sessionId, name, signIn }: SignInProps) {
     setCancelled(false)
     const { id, url } = await api.at(host).beginMcpSignIn({ sessionId, name })
     setWaiting({ id, url })
-    api.openExternal({ url }).catch(showError)
+    openAddress(url, host).catch(showError)
     await api
       .at(host)
       .finishMcpSignIn({ id })

@@ -14,9 +14,11 @@ import {
 } from '../../../../shared/model/elicitation.ts'
 import { api } from '../../../ipc/api.ts'
 import { useAction } from '../../../ipc/use-action.ts'
+import { hostOf } from '../../../stores/sessions.ts'
 import { useTyped } from '../../../stores/typed.ts'
 import { Button } from '../../../ui/button.tsx'
 import { Field, Input, Select, Switch } from '../../../ui/fields.tsx'
+import { openAddress } from '../../../ui/host-address.tsx'
 import { Callout } from '../../../ui/status.tsx'
 import { Card } from './card.tsx'
 import styles from './card.module.css'
@@ -26,7 +28,7 @@ export function ElicitationCard({ sessionId, asks }: { sessionId: string; asks: 
   const form = useForm(sessionId, asks, fields)
   const [wasTried, setTried] = useState(false)
   const { run, busy, error } = useAction(async (answer: ElicitationAnswer) => {
-    if ('url' in asks && answer.action === 'accept') await api.openExternal({ url: asks.url })
+    if ('url' in asks && answer.action === 'accept') await openAddress(asks.url, hostOf(sessionId))
     await api.answerElicitation({ sessionId, id: asks.id, answer })
     form.clear()
   })
