@@ -206,6 +206,7 @@ test('every call works over JSON', { timeout: 240_000 }, async () => {
 
   // A session, its trust and its draft.
   await client.listFolders({ folder })
+  await client.resolveFolder({ folder })
   await client.addWorkspace({ folder })
   const { id: sessionId } = await client.createWorktreeSession({ folder })
   const it = { sessionId }
@@ -310,6 +311,7 @@ test('every call works over JSON', { timeout: 240_000 }, async () => {
   })
   await client.attendSession({ ...it, unattended: false })
   await client.attendWaits(it)
+  await client.setRunTerms({ ...it, attended: true, unattended: false, wait: false })
   expect(await client.listChildren(it)).toEqual([])
   await Promise.all([client.listRules(), client.listMcpServers(it)])
   const oauth = await startOAuthServer()

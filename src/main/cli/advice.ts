@@ -9,6 +9,7 @@ import { offeredRules } from '../../shared/model/rules.ts'
 import type { Pause } from '../../shared/model/session-state.ts'
 import { DEMO } from '../../shared/model/session.ts'
 import type { Client } from '../../shared/protocol/client.ts'
+import { reprise } from './target.ts'
 
 /** The flags that hold for one command only. The session remembers all others. */
 export interface CommandFlags {
@@ -18,15 +19,18 @@ export interface CommandFlags {
   wait?: boolean
 }
 
+export function commandFor(verb: string, id: string, flags: CommandFlags, words: string[] = []) {
+  const kept = (['json', 'result', 'unattended', 'wait'] as const).filter((flag) => flags[flag])
+  return [reprise(), verb, id, ...words, ...kept.map((flag) => `--${flag}`)].join(' ')
+}
+
 export async function adviceFor(
   client: Client,
   id: string,
   pause: Pause,
   flags: CommandFlags,
 ): Promise<string> {
-  const kept = (['json', 'result', 'unattended', 'wait'] as const).filter((flag) => flags[flag])
-  const command = (verb: string, ...words: string[]) =>
-    ['reprise', verb, id, ...words, ...kept.map((flag) => `--${flag}`)].join(' ')
+  const command = (verb: string, ...words: string[]) => commandFor(verb, id, flags, words)
   const resume = command('resume')
 
   if (pause.reason === 'model_switched') {
@@ -39,7 +43,7 @@ export async function adviceFor(
     return command('resume', '--provider <name, or anthropic>')
   }
   if (pause.reason === 'error' && pause.remedy === 'folder') {
-    return `reprise locate ${id} <folder> && ${resume}`
+    return `${reprise()} locate ${id} <folder> && ${resume}`
   }
   if ('limit' in pause && pause.limit !== 'maxTurns') {
     const variable = (await client.getSettings()).overridden[pause.limit]

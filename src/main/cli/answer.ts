@@ -6,7 +6,7 @@ import { headOf } from '../../shared/model/children.ts'
 import { attend } from './attend.ts'
 import { whoAsks } from './children.ts'
 import { EXIT } from './exit-status.ts'
-import { applyFlags, checkSetUp, type Flags } from './run.ts'
+import { applyFlags, checkSetUp, type Flags, giveTerms } from './run.ts'
 import { printError } from './terminal.ts'
 import { withClient } from './with-client.ts'
 
@@ -32,7 +32,7 @@ function answerAndGoOn(
       'An answer takes neither --attach nor --worktree: give them to reprise resume.',
     )
   }
-  return withClient(async (client, { toolLabels }) => {
+  return withClient(async (client, connected) => {
     await checkSetUp(client, flags)
     const named = await client.getSession({ sessionId: id })
     const session = named.child ? await client.getSession({ sessionId: headOf(named.id) }) : named
@@ -44,9 +44,10 @@ function answerAndGoOn(
         `The agent asks a question. Answer it with: reprise resume ${sessionId} "<your answer>"`,
       )
     }
+    await giveTerms(client, session.id, flags)
     await applyFlags(client, session, flags)
     const also = flags.all ? state.later?.map(({ callId }) => callId) : undefined
-    return attend(client, session, { ...flags, toolLabels }, async () => {
+    return attend(client, session, { ...flags, ...connected }, async () => {
       await client.answer({ sessionId, callId: state.callId, answer, also })
       // The flags may release other children that wait.
       if (sessionId !== session.id) await client.attendSession({ sessionId, unattended: false })

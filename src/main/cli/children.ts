@@ -55,14 +55,15 @@ export async function stayWithChildren(
   sessionId: string,
   from: Awaiting,
   interrupted: AbortSignal,
+  follows: boolean,
 ): Promise<Pause | null> {
   const hasMoved = async (state: SessionState) =>
     isActive(state)
-      ? (await client.listRuns()).includes(sessionId)
+      ? follows || (await client.listRuns()).includes(sessionId)
       : JSON.stringify(endOf(state)) !== JSON.stringify(from)
   if (interrupted.reason === 'quit') return LEFT_WAITING
   if (interrupted.aborted) await client.stop({ sessionId })
-  else if (!from.stalled && !(await client.listRuns()).includes(sessionId)) {
+  else if (!follows && !from.stalled && !(await client.listRuns()).includes(sessionId)) {
     remark('dim', 'The sub-agents are at work in another Reprise process, which has the output.')
   }
   await untilState(client, sessionId, hasMoved, interrupted.aborted ? undefined : interrupted)

@@ -1,6 +1,5 @@
 /** `reprise delete` and `reprise locate`. */
 
-import { resolve } from 'node:path'
 import { messageOf, UserError } from '../../shared/errors.ts'
 import { headOf } from '../../shared/model/children.ts'
 import {
@@ -11,6 +10,7 @@ import {
 } from '../../shared/model/worktrees.ts'
 import { confirm, requireAtRest } from './confirm.ts'
 import { EXIT } from './exit-status.ts'
+import { absolutePath } from './target.ts'
 import { inert, print } from './terminal.ts'
 import { onSession } from './with-client.ts'
 
@@ -60,7 +60,7 @@ function describeFate({ worktree }: Deletion): string[] {
 
 export function locateCommand(id: string, folder: string | undefined): Promise<number> {
   return onSession(id, async (client, { id: sessionId }) => {
-    const place = await client.locateFolder({ sessionId, folder: folder && resolve(folder) })
+    const place = await client.locateFolder({ sessionId, folder: folder && absolutePath(folder) })
     print(inert(`Reconnected to ${place}.`))
     return EXIT.completed
   })

@@ -110,12 +110,15 @@ async function whileShowingHooks(client: Client, sessionId: string, work: () => 
     isInterrupted = true
     client.stopGit({ sessionId }).then(
       (stopped) => stopped || process.exit(EXIT.interrupted),
-      () => {},
+      (error: unknown) => {
+        printError(`${failureOf(error).message} Git may still be at work.`)
+        process.exit(EXIT.interrupted)
+      },
     )
   }
   process.once('SIGINT', interrupt)
   client.on('engine', (event) => {
-    if (event.type === 'git_output') remark('dim', event.lines)
+    if (event.type === 'git_output' && event.sessionId === sessionId) remark('dim', event.lines)
   })
   const status = await work()
   return isInterrupted && status !== EXIT.completed ? EXIT.interrupted : status

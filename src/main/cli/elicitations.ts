@@ -8,14 +8,17 @@ import { remark } from './terminal.ts'
 
 type WithTerminal = (asker: Session, ask: () => Promise<void>) => Promise<void>
 
-/** For the session and its descendants. */
-export function followElicitations(client: Client, headId: string, withTerminal: WithTerminal) {
+/** For the session and its descendants. Gives the function that looks at one that may already ask. */
+export function followElicitations(
+  client: Client,
+  headId: string,
+  withTerminal: WithTerminal,
+  stop: () => Promise<unknown>,
+) {
   /** By session. `over` aborts when it is answered elsewhere, or withdrawn. */
   const open = new Map<string, { id: string; over: AbortController }>()
 
-  client.on('engine', (event) => {
-    if (event.type !== 'session') return
-    const { session } = event
+  function look(session: Session): void {
     const sessionId = session.id
     if (sessionId !== headId && !descendsFrom(sessionId, headId)) return
     const asks = elicitationOf(session)
@@ -30,9 +33,12 @@ export function followElicitations(client: Client, headId: string, withTerminal:
       const { fillIn } = await import('./forms.ts')
       const given = over.signal.aborted ? null : await fillIn(asks, over.signal)
       if (!given || over.signal.aborted) return remark('dim', 'That no longer needs an answer.')
-      if (given === 'interrupted') return void (await client.stop({ sessionId: headId }))
+      if (given === 'interrupted') return void (await stop())
       const answer = given === 'closed' ? ({ action: 'cancel' } as const) : given
       await client.answerElicitation({ sessionId, id: asks.id, answer })
     }).catch((error: unknown) => remark('yellow', messageOf(error)))
-  })
+  }
+
+  client.on('engine', (event) => event.type === 'session' && look(event.session))
+  return look
 }

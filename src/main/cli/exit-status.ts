@@ -20,5 +20,7 @@ export function exitStatusOf(end: RunEnd): number {
 /** What the person can mend by giving another command is a fault of usage. */
 export function exitStatusOfError(error: unknown): number {
   const { code } = failureOf(error)
-  return code === 'storage' || code === 'internal' ? EXIT.error : EXIT.usage
+  return ['storage', 'internal', 'unreachable', 'link_lost'].includes(code)
+    ? EXIT.error
+    : EXIT.usage
 }

@@ -1,11 +1,11 @@
 /** `reprise import`: other agents' histories. */
 
-import { resolve } from 'node:path'
 import { messageOf, UserError } from '../../shared/errors.ts'
 import { AGENT_NAMES, describeImport } from '../../shared/model/imports.ts'
 import type { Client } from '../../shared/protocol/client.ts'
 import { EXIT, exitStatusOfError } from './exit-status.ts'
-import { inert, print, printError, remark, shownName } from './terminal.ts'
+import { absolutePath, reprise } from './target.ts'
+import { inert, print, printError, remark, shownName, toJson } from './terminal.ts'
 import { withClient } from './with-client.ts'
 
 /** An import that is over sooner shows no progress. */
@@ -25,7 +25,7 @@ export async function importCommand(files: string[], { list, json, dir }: Flags)
     if (list) return listHistories(client, json)
     let status: number = EXIT.completed
     for (const file of files) {
-      await importOne(client, resolve(file), { json, dir }).catch((error: unknown) => {
+      await importOne(client, absolutePath(file), { json, dir }).catch((error: unknown) => {
         printError(messageOf(error))
         status = exitStatusOfError(error)
       })
@@ -36,10 +36,10 @@ export async function importCommand(files: string[], { list, json, dir }: Flags)
 
 async function importOne(client: Client, file: string, { json, dir }: Flags): Promise<void> {
   const report = await client
-    .importHistory({ file, folder: dir && resolve(dir), fallbackFolder: process.cwd() })
+    .importHistory({ file, folder: dir && absolutePath(dir), fallbackFolder: absolutePath('.') })
     .finally(showProgress(client))
   const { sessionId, folder, lostFolder, outcome } = report
-  print(json ? JSON.stringify(report) : sessionId)
+  print(json ? toJson(report) : sessionId)
   remark(outcome === 'gone_on' ? 'yellow' : 'dim', describeImport(report))
   if (lostFolder) {
     remark(
@@ -49,7 +49,9 @@ async function importOne(client: Client, file: string, { json, dir }: Flags): Pr
   } else if (dir && outcome !== 'imported') {
     remark('yellow', `--dir is for a first import: this session stays in ${folder}.`)
   }
-  if (outcome === 'imported') remark('dim', `Go on with: reprise resume ${sessionId} "<message>"`)
+  if (outcome === 'imported') {
+    remark('dim', `Go on with: ${reprise()} resume ${sessionId} "<message>"`)
+  }
 }
 
 /** One line that is rewritten on a terminal, and a line for each tenth elsewhere. Gives its end. */
@@ -74,11 +76,11 @@ async function listHistories(client: Client, json: boolean | undefined): Promise
   const found = await client.listHistories()
   if (json) {
     const dated = found.map((it) => ({ ...it, modifiedAt: new Date(it.modifiedAt).toISOString() }))
-    print(JSON.stringify(dated, null, 2))
+    print(toJson(dated, 2))
   } else if (found.length === 0) {
     remark(
       'dim',
-      'Found no history of Claude Code, Codex or pi. To name one: reprise import <file>',
+      `Found no history of Claude Code, Codex or pi. To name one: ${reprise()} import <file>`,
     )
   }
   for (const { agent, modifiedAt, status, title, folder, file } of json ? [] : found) {

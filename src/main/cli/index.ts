@@ -2,10 +2,11 @@
 
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander'
 import manifest from '../../../package.json' with { type: 'json' }
-import { messageOf } from '../../shared/errors.ts'
+import { messageOf, UserError } from '../../shared/errors.ts'
 import { APPROVAL_MODES } from '../../shared/model/approvals.ts'
 import { EFFORTS } from '../../shared/model/models.ts'
 import { EXIT, exitStatusOfError } from './exit-status.ts'
+import { setHost } from './target.ts'
 import { flushOutput, printError } from './terminal.ts'
 
 let status: number = EXIT.completed
@@ -22,6 +23,20 @@ const collect = (value: string, earlier: string[] = []) => [...earlier, value]
 function count(value: string): number {
   if (/^[1-9]\d*$/.test(value)) return Number(value)
   throw new InvalidArgumentError('Give a whole number from 1.')
+}
+
+const ONLY_HERE: Record<string, string> = {
+  reprise: 'The app shows every host by itself. Give --host a command, such as list.',
+  serve: 'A host starts its server when it is needed. To stop it, run reprise serve --stop there.',
+  relay: '--host does not go with relay, which is what a host runs for it.',
+  acp: "An editor's files are on its own machine, so --host does not go with acp.",
+}
+
+function chooseHost(name: string | undefined, command: Command): void {
+  if (name === undefined) return
+  const refusal = ONLY_HERE[command.name()]
+  if (refusal) throw new UserError(refusal)
+  setHost(name)
 }
 
 const withRunFlags = (command: Command) =>
@@ -58,6 +73,9 @@ const program = new Command('reprise')
   .version(manifest.version)
   .exitOverride()
   .configureOutput({ outputError: (text) => printError(text.replace(/^error: /, '').trim()) })
+  .option('--host <name>', 'work on one of the "hosts" in the settings')
+  .configureHelp({ showGlobalOptions: true })
+  .hook('preAction', (root, command) => chooseHost(root.opts().host, command))
   .argument('[folder]', 'open the app, on this folder if one is given')
   .addOption(new Option('--or-demo', 'run the demo where the app cannot open').hideHelp())
   .action(action(async () => (await import('./open-app.ts')).openApp))
@@ -91,6 +109,14 @@ withRunFlags(program.command('deny'))
   .argument('<id>', 'the session')
   .argument('[reason...]', 'what to tell the agent')
   .action(action(async () => (await import('./answer.ts')).denyCommand))
+
+program
+  .command('attach')
+  .description('follow a run to its end, wherever it is running; Ctrl+C only detaches')
+  .argument('<id>', 'the session')
+  .option('--json', 'print one JSON event a line')
+  .addOption(new Option('--result', 'print only the final answer').conflicts('json'))
+  .action(action(async () => (await import('./attach.ts')).attachCommand))
 
 program
   .command('stop')

@@ -4,7 +4,7 @@ import { UserError } from '../../shared/errors.ts'
 import { describeJobEnd, type Job } from '../../shared/model/jobs.ts'
 import { oneLine } from '../../shared/text.ts'
 import { EXIT } from './exit-status.ts'
-import { inert, print, remark, writeOut } from './terminal.ts'
+import { inert, print, remark, toJson, writeOut } from './terminal.ts'
 import { onSession } from './with-client.ts'
 
 export function jobsCommand(
@@ -25,7 +25,7 @@ export function jobsCommand(
 }
 
 function printList(jobs: readonly Job[], json?: boolean): void {
-  if (json) return print(JSON.stringify(jobs.map(describeJob), null, 2))
+  if (json) return print(toJson(jobs.map(describeJob), 2))
   if (jobs.length === 0) remark('dim', 'This session has started no background job.')
   for (const { id, command, addresses, end } of jobs) {
     const standing = end ? describeJobEnd(end) : ['running', ...addresses].join(' ')

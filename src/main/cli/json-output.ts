@@ -9,7 +9,7 @@ import { DEMO, type Session } from '../../shared/model/session.ts'
 import type { SessionEvent } from '../../shared/model/transcript.ts'
 import { noticeOfWait } from '../../shared/model/waits.ts'
 import { type Output, wordsOf } from './output.ts'
-import { print, printError } from './terminal.ts'
+import { print, printError, remark, toJson } from './terminal.ts'
 
 interface Line {
   type: string
@@ -28,7 +28,7 @@ export function jsonOutput({ id, options }: Session): Output {
     const all = [...opening, ...lines]
     opening = []
     lastError = lines.findLast(({ type }) => type === 'error')?.message ?? lastError
-    if (all.length > 0 && !finished) print(all.map((line) => JSON.stringify(line)).join('\n'))
+    if (all.length > 0 && !finished) print(all.map((line) => toJson(line)).join('\n'))
   }
 
   return {
@@ -46,6 +46,7 @@ export function jsonOutput({ id, options }: Session): Output {
       // The one error that cannot be stored first is that storing failed.
       if (reason === 'error' && message !== lastError) write([{ type: 'error', message }])
       if (reason === 'error') printError(end.message)
+      if (reason === 'detached') remark('yellow', end.message)
       if (reason === 'approval' && !askedByChildren.has(end.callId)) write([approvalLine(end)])
       write([{ type: 'done', reason, message, ...outcome }])
       finished = true

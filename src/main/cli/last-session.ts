@@ -3,21 +3,14 @@
 import { UserError } from '../../shared/errors.ts'
 import type { Session } from '../../shared/model/session.ts'
 import type { Client } from '../../shared/protocol/client.ts'
-import { isInside, realFolder } from '../engine/index.ts'
+import { isInside } from '../engine/index.ts'
+import { currentFolder, existingFolder } from './folders.ts'
+import { hostName } from './target.ts'
 import { remark } from './terminal.ts'
-
-/** Undefined where the current folder has been deleted. */
-export function currentFolder(): string | undefined {
-  try {
-    return realFolder('.')
-  } catch {
-    return undefined
-  }
-}
 
 /** Names the session's folder, unless that is the one that was asked about. */
 export async function lastSession(client: Client, dir: string | undefined): Promise<Session> {
-  const here = dir === undefined ? currentFolder() : realFolder(dir)
+  const here = dir === undefined ? currentFolder() : await existingFolder(client, dir)
   const worksHere = ({ folder, workspace }: Session) => here === folder || here === workspace
   const startedHere = ({ options }: Session) => here !== undefined && options.startedFrom === here
   const worksAround = ({ folder, workspace }: Session) =>
@@ -33,7 +26,8 @@ export async function lastSession(client: Client, dir: string | undefined): Prom
     throw new UserError('There is no session to resume yet: start one with reprise run "<prompt>".')
   }
   if (worksHere(last)) return last
-  if (startedHere(last)) remark('dim', `Resuming ${last.id}, in ${last.folder}.`)
+  const hasNoHere = dir === undefined && hostName() !== undefined
+  if (startedHere(last) || hasNoHere) remark('dim', `Resuming ${last.id}, in ${last.folder}.`)
   else {
     remark('yellow', `This folder has no session, so this resumes ${last.id}, in ${last.folder}.`)
   }

@@ -3,11 +3,12 @@
 import { messageOf, UserError } from '../../shared/errors.ts'
 import { describeOffers, type McpServerStatus } from '../../shared/model/mcp.ts'
 import type { Client } from '../../shared/protocol/client.ts'
-import { realFolder } from '../engine/index.ts'
 import { withPrompt } from './ask.ts'
 import { openBrowser } from './browser.ts'
 import { EXIT } from './exit-status.ts'
-import { hasTerminal, inert, print, printError, remark } from './terminal.ts'
+import { existingFolder } from './folders.ts'
+import { hostName } from './target.ts'
+import { hasTerminal, inert, print, printError, remark, toJson } from './terminal.ts'
 import { remarkOnTrust } from './trust.ts'
 import { withClient } from './with-client.ts'
 
@@ -16,7 +17,7 @@ interface Flags {
 }
 
 async function serversHere(client: Client, { dir = '.' }: Flags) {
-  const scope = { sessionId: null, workspace: realFolder(dir) }
+  const scope = { sessionId: null, workspace: await existingFolder(client, dir) }
   await remarkOnTrust(client, scope.workspace)
   return { scope, servers: await client.listMcpServers(scope) }
 }
@@ -28,7 +29,7 @@ export const listCommand = (flags: Flags & { json?: boolean }): Promise<number> 
     const tried = servers.filter(({ remote, target }) => remote || !target)
     await Promise.all(tried.map(({ name }) => client.connectMcpServer({ ...scope, name })))
     const found = await client.listMcpServers(scope)
-    if (flags.json) print(JSON.stringify(found))
+    if (flags.json) print(toJson(found))
     else if (found.length === 0) {
       remark('dim', 'No MCP servers: add one under "mcpServers" in the settings.')
     } else for (const server of found) print(inert(lineOf(server)))
@@ -73,7 +74,9 @@ export const loginCommand = (name: string, flags: Flags & { browser: boolean }):
     const { id, url } = await client.beginMcpSignIn(server)
     remark('bold', `Sign in to ${name} on this page:`)
     print(inert(url))
-    if (flags.browser && (hasTerminal() || process.env.BROWSER)) openBrowser(url)
+    // What a host sends opens nothing on this machine.
+    const mayOpen = flags.browser && hostName() === undefined
+    if (mayOpen && (hasTerminal() || process.env.BROWSER)) openBrowser(url)
 
     const over = new AbortController()
     const finished = client.finishMcpSignIn({ id }).finally(() => over.abort())

@@ -5,9 +5,8 @@ import type { Entry } from '../../shared/model/entries.ts'
 import { isModelReply, withoutRewound } from '../../shared/model/history.ts'
 import { proseOf } from '../../shared/model/join-parts.ts'
 import { callsOf, isDiscarded } from '../../shared/model/replies.ts'
-import type { RunEnd } from '../../shared/model/session-state.ts'
 import { EMPTY_TALLY } from '../../shared/model/tally.ts'
-import type { FeedMessage, Update } from '../../shared/model/transcript.ts'
+import type { FeedMessage, SessionEvent, Update } from '../../shared/model/transcript.ts'
 
 export interface Outcome {
   /** Null unless the run completed with a reply. */
@@ -15,6 +14,11 @@ export interface Outcome {
   /** Of this command's requests, its children's included. Null if one of them had no price. */
   costUsd: number | null
 }
+
+const ROUNDING_USD = 1e-9
+
+const costOf = (event: SessionEvent): number =>
+  event.type === 'entry' && 'usage' in event.entry ? (event.entry.costUsd ?? 0) : 0
 
 export function trackOutcome() {
   // An answer that this run finishes may have begun in one that was killed.
@@ -31,12 +35,15 @@ export function trackOutcome() {
     replies = withEntry(replies, entry)
   }
 
-  /** An update that moves the tally and holds no request is a child's. */
+  /** As far as an update moves the tally by more than its own requests, that is a child's. */
   function addDelegated({ events }: Update, elsewhere = false): void {
     const before = tally
     tally = events.findLast((event) => event.type === 'session')?.session.tally ?? tally
-    if (elsewhere || costUsd === null || events.some(({ type }) => type === 'entry')) return
-    costUsd = tally.unpriced && !before.unpriced ? null : costUsd + (tally.costUsd - before.costUsd)
+    if (elsewhere || costUsd === null) return
+    const own = events.reduce((sum, event) => sum + costOf(event), 0)
+    const delegated = tally.costUsd - before.costUsd - own
+    if (tally.unpriced && !before.unpriced) costUsd = null
+    else if (delegated > ROUNDING_USD) costUsd += delegated
   }
 
   return {
@@ -50,7 +57,7 @@ export function trackOutcome() {
       if (message.elsewhere) return
       for (const event of message.update.events) if (event.type === 'entry') add(event.entry)
     },
-    at: ({ reason }: RunEnd): Outcome => ({
+    at: ({ reason }: { reason: string }): Outcome => ({
       result: reason === 'completed' && hasReplied ? proseOf(replies) : null,
       costUsd,
     }),

@@ -6,6 +6,9 @@ import type { Session } from '../../shared/model/session.ts'
 import type { SessionEvent } from '../../shared/model/transcript.ts'
 import type { Outcome } from './outcome.ts'
 
+/** `detached` is the end of a command that leaves its run going on. */
+export type Ending = RunEnd | { reason: 'detached'; message: string }
+
 /** How a run is printed. It is given only what has been committed. */
 export interface Output {
   /** Takes note of what came before the run, without printing it. */
@@ -15,7 +18,7 @@ export interface Output {
   child(session: Session): void
   /** Ends the current line, before the person is asked something. */
   pause(): void
-  finish(end: RunEnd, outcome: Outcome): void
+  finish(end: Ending, outcome: Outcome): void
 }
 
 /** The words in a delta. Some servers send a block's first words with its start. */

@@ -15,6 +15,7 @@ import type { Client } from '../../shared/protocol/client.ts'
 import { oneLine, plural } from '../../shared/text.ts'
 import { confirm, requireAtRest } from './confirm.ts'
 import { EXIT } from './exit-status.ts'
+import { reprise } from './target.ts'
 import { inert, print, printError, remark, shownName } from './terminal.ts'
 import { onSession } from './with-client.ts'
 
@@ -70,7 +71,7 @@ export async function rewindCommand(id: string, flags: RewindFlags): Promise<num
 
     const choice = { scope, version: preview?.version, ticked }
     const back = await client.rewind({ sessionId, point, choice })
-    const command = `reprise rewind ${sessionId} --undo ${markOf(back)}`
+    const command = `${reprise()} rewind ${sessionId} --undo ${markOf(back)}`
     print(`Done. To undo it: ${command}${scope === 'conversation' ? ' --only conversation' : ''}`)
     return EXIT.completed
   })
@@ -157,6 +158,6 @@ export const forkCommand = (id: string, flags: { prompts?: number; worktree?: bo
     const files = worktree ? 'the files of that time' : 'the files as they are now'
     if (cut) remark('dim', `The fork ends just before ${cut.before}.`)
     remark('dim', `It works in ${made.folder}, with ${files}.`)
-    remark('dim', `Go on with: reprise resume ${made.id} "<message>"`)
+    remark('dim', `Go on with: ${reprise()} resume ${made.id} "<message>"`)
     return EXIT.completed
   })

@@ -1,6 +1,5 @@
 /** `reprise run` and `reprise resume`. */
 
-import { resolve } from 'node:path'
 import { UserError } from '../../shared/errors.ts'
 import type { ApprovalMode } from '../../shared/model/approvals.ts'
 import { textOf } from '../../shared/model/blocks.ts'
@@ -8,17 +7,18 @@ import { checkCommand, MAX_CHECK_CHARS } from '../../shared/model/checks.ts'
 import { headOf } from '../../shared/model/children.ts'
 import type { Effort } from '../../shared/model/models.ts'
 import { type Permissions, problemWith, withRules } from '../../shared/model/rules.ts'
-import { isWaiting, isWorking } from '../../shared/model/session-state.ts'
+import { canStop, isWaiting, isWorking } from '../../shared/model/session-state.ts'
 import type { Session } from '../../shared/model/session.ts'
 import type { Client } from '../../shared/protocol/client.ts'
 import { plural } from '../../shared/text.ts'
-import { realFolder } from '../engine/index.ts'
 import type { CommandFlags } from './advice.ts'
 import { attend } from './attend.ts'
 import { questionOfChild } from './children.ts'
-import { currentFolder, lastSession } from './last-session.ts'
+import { currentFolder, existingFolder } from './folders.ts'
+import { lastSession } from './last-session.ts'
 import { modelFlags, providerNamed } from './model-flags.ts'
 import { readMessage } from './prompt-input.ts'
+import { absolutePath, hostName } from './target.ts'
 import { hasTerminal, remark } from './terminal.ts'
 import { remarkOnTrust } from './trust.ts'
 import { withClient } from './with-client.ts'
@@ -41,11 +41,12 @@ export interface Flags extends CommandFlags {
 }
 
 export function runCommand(words: string[], flags: Flags & { demo?: boolean }): Promise<number> {
-  return withClient(async (client, { toolLabels }) => {
+  return withClient(async (client, connected) => {
     await checkSetUp(client, flags)
     const { session, message } = await (flags.demo ? setUpDemo : setUpSession)(client, words, flags)
     const sessionId = session.id
-    return attend(client, session, { ...flags, toolLabels }, () =>
+    await giveTerms(client, sessionId, flags)
+    return attend(client, session, { ...flags, ...connected }, () =>
       message ? client.send({ sessionId, message }) : client.resume({ sessionId }),
     )
   }, flags)
@@ -58,7 +59,11 @@ async function setUpSession(client: Client, words: readonly string[], flags: Fla
       'There is no prompt: say what to do, as in reprise run "fix the failing test".',
     )
   }
-  const folder = realFolder(flags.dir ?? '.')
+  const folder = await existingFolder(client, flags.dir ?? '.')
+  const host = hostName()
+  if (host !== undefined && flags.dir === undefined) {
+    remark('yellow', `Without --dir, this works in your home directory on ${host}: ${folder}`)
+  }
   const startedFrom = currentFolder() ?? folder
   const options = {
     ...optionsOf(flags),
@@ -90,7 +95,7 @@ export function resumeCommand(
   rest: string[],
   flags: Flags & { last?: boolean; queue?: boolean },
 ): Promise<number> {
-  return withClient(async (client, { toolLabels }) => {
+  return withClient(async (client, connected) => {
     await checkSetUp(client, flags)
     const named = flags.last
       ? await lastSession(client, flags.dir)
@@ -104,6 +109,8 @@ export function resumeCommand(
       )
     }
     const session = named.child ? await namedSession(client, headOf(named.id)) : named
+    const isQueued = message !== null && flags.queue === true && canStop(session.state)
+    if (!isQueued) await giveTerms(client, session.id, flags)
     if (!isWorking(session.state)) await applyFlags(client, session, flags)
     // A queued message must not run without the restrictions and the check that came with it.
     else if (flags.queue) await addConditions(client, session, flags)
@@ -113,13 +120,14 @@ export function resumeCommand(
     const delivery = flags.queue ? 'after_run' : 'refuse'
     // A stored wait keeps its time, unless another model is to be tried.
     const keepsWaiting = flags.wait && isWaiting(session.state) && !flags.model && !flags.provider
-    return attend(client, session, { ...flags, toolLabels }, async () => {
+    return attend(client, session, { ...flags, ...connected }, async () => {
       if (message && question) {
         const answer = { type: 'reply', text: textOf(message.content) } as const
         return client.answer({ ...question, answer })
       }
-      if (message) return client.send({ sessionId, message, delivery })
-      return keepsWaiting ? 'waiting' : client.resume({ sessionId })
+      if (!message) return keepsWaiting ? 'waiting' : client.resume({ sessionId })
+      const status = await client.send({ sessionId, message, delivery })
+      return status === 'repeated' && isQueued ? 'queued' : status
     })
   }, flags)
 }
@@ -144,6 +152,13 @@ export async function checkSetUp(client: Client, flags: Flags): Promise<void> {
   if (named !== undefined) await client.checkProvider({ provider: named })
 }
 
+/** A command's own engine has them from its start. Give them before the flags are applied. */
+export async function giveTerms(client: Client, sessionId: string, flags: Flags): Promise<void> {
+  if (hostName() === undefined) return
+  const { unattended = false, wait = false } = flags
+  await client.setRunTerms({ sessionId, attended: hasTerminal(), unattended, wait })
+}
+
 /** The rules of the flags are added to those that the session has. */
 const rulesOf = ({ allow = [], deny = [] }: Flags, before?: Permissions) =>
   allow.length + deny.length > 0 && { permissions: withRules(before, { allow, deny }) }
@@ -157,7 +172,10 @@ function optionsOf(flags: Flags, rulesBefore?: Permissions) {
     ...(approve && { approve }),
     ...rulesOf(flags, rulesBefore),
     ...untilOf(flags),
-    ...(program !== undefined && { program: resolve(program), namedProgram: resolve(program) }),
+    ...(program !== undefined && {
+      program: absolutePath(program),
+      namedProgram: absolutePath(program),
+    }),
   }
 }
 

@@ -1,11 +1,11 @@
-import { existsSync, realpathSync } from 'node:fs'
-import { resolve } from 'node:path'
 import { styleText } from 'node:util'
 import { UserError } from '../../shared/errors.ts'
 import { MAX_SEARCH_HITS, type SearchHit, type Snippet } from '../../shared/model/search.ts'
 import type { Client } from '../../shared/protocol/client.ts'
 import { EXIT } from './exit-status.ts'
-import { inert, print, remark } from './terminal.ts'
+import { existingFolder } from './folders.ts'
+import { absolutePath } from './target.ts'
+import { inert, print, remark, toJson, writeOut } from './terminal.ts'
 import { withClient } from './with-client.ts'
 
 const LABELS = { title: 'title', user: 'you', assistant: 'agent', tool_result: 'tool' }
@@ -27,10 +27,10 @@ export function searchCommand(words: string[], flags: Flags): Promise<number> {
     const workspace = flags.dir === undefined ? undefined : await workspaceAt(client, flags.dir)
     const { hits, next } = await client.search({ text, workspace, limit })
     const sessions = [...Map.groupBy(hits, (hit) => hit.sessionId).values()]
-    if (flags.json) print(JSON.stringify(sessions.map(describe), null, 2))
+    if (flags.json) print(toJson(sessions.map(describe), 2))
     else if (hits.length === 0) {
       remark('dim', 'Nothing found. All the words must be in one message.')
-    } else print(sessions.map(format).join('\n\n'))
+    } else writeOut(`${sessions.map(format).join('\n\n')}\n`)
     if (next !== null) remark('dim', `These are the newest ${limit} matches: --limit shows more.`)
     return EXIT.completed
   })
@@ -39,7 +39,7 @@ export function searchCommand(words: string[], flags: Flags): Promise<number> {
 /** The folder itself may be gone, while its history is not. */
 async function workspaceAt(client: Client, folder: string): Promise<string> {
   const known = (await client.listWorkspaces()).map(({ path }) => path)
-  const path = existsSync(folder) ? realpathSync.native(folder) : resolve(folder)
+  const path = await existingFolder(client, folder).catch(() => absolutePath(folder))
   if (known.includes(path)) return path
   throw new UserError(`${folder} is not a workspace: \`reprise list\` shows each session's.`)
 }

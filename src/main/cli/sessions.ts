@@ -5,7 +5,8 @@ import { formatDue } from '../../shared/model/waits.ts'
 import type { Client } from '../../shared/protocol/client.ts'
 import type { ExportFormat } from '../../shared/protocol/sessions.ts'
 import { EXIT } from './exit-status.ts'
-import { inert, print, remark } from './terminal.ts'
+import { reprise } from './target.ts'
+import { inert, print, remark, toJson, writeOut } from './terminal.ts'
 import { withClient } from './with-client.ts'
 
 export async function listCommand({
@@ -17,9 +18,9 @@ export async function listCommand({
 }): Promise<number> {
   const sessions = (await withClient((client) => listed(client, all))).map(describeSession)
   if (json) {
-    print(JSON.stringify(sessions, null, 2))
+    print(toJson(sessions, 2))
   } else if (sessions.length === 0) {
-    remark('dim', 'No sessions yet. Start one with: reprise run "<prompt>"')
+    remark('dim', `No sessions yet. Start one with: ${reprise()} run "<prompt>"`)
   } else {
     const ids = padded(sessions.map(({ id }) => id))
     const states = padded(sessions.map(describeState))
@@ -55,7 +56,7 @@ export function exportCommand(id: string, { format }: { format: ExportFormat }):
   return withClient(async (client) => {
     const { id: sessionId } = await client.getSession({ sessionId: id })
     const exported = await client.exportSession({ sessionId, format })
-    print(process.stdout.isTTY ? inert(exported) : exported)
+    writeOut(`${process.stdout.isTTY ? inert(exported) : exported}\n`)
     return EXIT.completed
   })
 }

@@ -2,6 +2,7 @@ import { fstatSync, writeSync } from 'node:fs'
 import { styleText } from 'node:util'
 import { codeOf, messageOf } from '../../shared/errors.ts'
 import { inert } from '../../shared/text.ts'
+import { forTarget } from './target.ts'
 
 export { inert }
 
@@ -25,13 +26,19 @@ export function writeOut(text: string): void {
   }
 }
 
-export const print = (text: string): void => writeOut(`${text}\n`)
+export const print = (text: string): void => writeOut(`${inert(text)}\n`)
+
+const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`
+
+/** Also escapes the controls that JSON allows, so that the data stays exact and moves no cursor. */
+export const toJson = (value: unknown, indent?: number): string =>
+  JSON.stringify(value, null, indent).replace(/[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g, escaped)
 
 /** For all that is not the command's result, so that standard output can be piped. */
 export const remark = (style: Style, text: string): void =>
   void process.stderr.write(`${styled(style, text)}\n`)
 
-export const printError = (message: string): void => remark('red', `reprise: ${message}`)
+export const printError = (message: string): void => remark('red', `reprise: ${forTarget(message)}`)
 
 export const hasTerminal = (): boolean => Boolean(process.stdin.isTTY && process.stderr.isTTY)
 

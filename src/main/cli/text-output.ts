@@ -30,6 +30,7 @@ import {
 } from '../../shared/model/web-search.ts'
 import { oneLine, plural } from '../../shared/text.ts'
 import { type Output, wordsOf } from './output.ts'
+import { forTarget } from './target.ts'
 import {
   hasTerminal,
   inert,
@@ -144,7 +145,8 @@ export function textOutput(
       note('bold', `> agent ${agentType}: ${title} (${id})`)
     } else {
       const text = remarkOn(entry)
-      if (text) note('yellow', text)
+      const isWarning = entry.kind === 'notice' && entry.notice.type === 'warning'
+      if (text) note('yellow', isWarning ? forTarget(text) : text)
     }
   }
 

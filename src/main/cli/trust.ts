@@ -11,10 +11,11 @@ import {
   type TrustItem,
 } from '../../shared/model/trust.ts'
 import type { Client } from '../../shared/protocol/client.ts'
-import { realFolder } from '../engine/index.ts'
 import { askYesOrNo } from './confirm.ts'
 import { EXIT } from './exit-status.ts'
 import { describeFindings } from './findings.ts'
+import { existingFolder } from './folders.ts'
+import { forTarget, reprise } from './target.ts'
 import { hasTerminal, print, remark } from './terminal.ts'
 import { withConnection } from './with-client.ts'
 
@@ -26,8 +27,9 @@ interface Flags {
 
 export function trustCommand(folder = '.', flags: Flags): Promise<number> {
   if (flags.personal) return withConnection((client) => reviewPersonal(client, flags))
-  const workspace = realFolder(folder)
-  return withConnection((client) => reviewAndTrust(client, workspace, flags))
+  return withConnection(async (client) =>
+    reviewAndTrust(client, await existingFolder(client, folder), flags),
+  )
 }
 
 async function reviewAndTrust(client: Client, workspace: string, flags: Flags): Promise<number> {
@@ -92,12 +94,12 @@ async function agrees(): Promise<boolean> {
 /** Says what a run goes without, unless the person has already declined it, and once what else it could use. */
 export async function remarkOnTrust(client: Client, workspace: string): Promise<void> {
   const untrusted = describeUntrusted(await client.reviewWorkspace({ workspace }))
-  if (untrusted) remark('yellow', untrusted)
+  if (untrusted) remark('yellow', forTarget(untrusted))
   const offer = await client.personalOffer({ ifNew: true })
   if (!offer) return
   remark(
     'dim',
-    `Your ${offer.folder} has ${countFindings(offer.found)}, which Reprise can use. See: reprise trust --personal`,
+    `Your ${offer.folder} has ${countFindings(offer.found)}, which Reprise can use. See: ${reprise()} trust --personal`,
   )
   await client.answerPersonal({ answer: 'told' })
 }

@@ -9,6 +9,7 @@ import type { Client } from '../../shared/protocol/client.ts'
 
 /** A title or a compaction may have been stored since the wait began. */
 const RECENT_ENTRIES = 50
+const OVERDUE_MS = 3000
 const ALIVE_MS = 60_000
 
 export const LEFT_WAITING: Pause = {
@@ -25,13 +26,25 @@ export async function waitOut(
   client: Client,
   sessionId: string,
   interrupted: AbortSignal,
+  follows: boolean,
 ): Promise<Pause | null> {
   await untilState(client, sessionId, (state) => !isWaiting(state), interrupted)
   if (interrupted.reason === 'quit') return LEFT_WAITING
   if (interrupted.aborted) return client.stop({ sessionId }).then(() => null)
+  if (follows) return null
   const { state } = await client.getSession({ sessionId })
   if (state.status === 'paused' || (await client.listRuns()).includes(sessionId)) return null
   throw new UserError('Another Reprise process ended the wait, and the session goes on there.')
+}
+
+/** Leaves the wait to other processes. Resolves like `waitOut`, and to the wait if none takes it up. */
+export async function watchWait(client: Client, sessionId: string): Promise<Pause | null> {
+  for (;;) {
+    const { state } = await client.getSession({ sessionId })
+    if (!isWaiting(state)) return null
+    if (Date.now() > state.until + OVERDUE_MS) return state
+    await untilState(client, sessionId, (it) => !isWaiting(it), AbortSignal.timeout(OVERDUE_MS))
+  }
 }
 
 /** The notice of a wait that began before this command did. */

@@ -23,6 +23,7 @@ import { resumeAll } from './sessions/commands.ts'
 import { createNews } from './sessions/news.ts'
 import { type ActiveRuns, createGates, interruptAll } from './sessions/ownership.ts'
 import { recoverAll, recoverLostEffects } from './sessions/recovery.ts'
+import { createTerms } from './sessions/terms.ts'
 import { createWaits } from './sessions/waits.ts'
 import { createWatcher } from './sessions/watcher.ts'
 import { loadSettings } from './settings/load.ts'
@@ -116,12 +117,15 @@ export function createEngine(options: EngineOptions): Engine {
     startScript,
     runsAsNode: options.runsAsNode ?? true,
     startedSessions: new Set(),
-    attended,
-    waitTerms: options.wait ? 'always' : lasting ? 'if_set' : 'never',
+    terms: createTerms(() => engine, {
+      attended,
+      unattended: false,
+      waits: options.wait ? 'always' : lasting ? 'if_set' : 'never',
+    }),
     keys: createKeys(home, keyring),
     gates: createGates(home),
     watcher: createWatcher(core, runs, recoverOthers),
-    attendance: createAttendance(home, resident),
+    attendance: createAttendance(home, resident, (id) => engine.terms.of(id).unattended),
     releases: createReleases(() => engine),
     waits: createWaits(() => engine),
     news: createNews(core, runs),
@@ -167,6 +171,7 @@ export function createEngine(options: EngineOptions): Engine {
     await reportDamage(core)
     engine.releases.start()
     events.on((event) => event.type === 'session' && endJobsOfChild(engine, event.session))
+    events.on((event) => event.type === 'session' && engine.terms.note(event.session))
     if (!resident) return
     engine.news.start()
     sweeper.start()

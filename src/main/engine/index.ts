@@ -1,5 +1,6 @@
 /** The engine's entry, and all of it that a face may import. */
 
+import type { Settings } from '../../shared/model/settings.ts'
 import type { Client } from '../../shared/protocol/client.ts'
 import type { EngineOptions } from './engine.ts'
 import { suspendOnlyWhenSafe } from './system/suspension.ts'
@@ -18,6 +19,10 @@ export interface RunningEngine {
   /** Interrupts its runs, and ends all that it started. */
   close(): Promise<void>
 }
+
+/** For a face that needs this machine's settings and no engine. */
+export const readSettings = async (home: string, env: NodeJS.ProcessEnv): Promise<Settings> =>
+  (await import('./settings/load.ts')).loadSettings(home, env)
 
 /** Loads the engine's code only now, so that finding the home folder costs nothing. */
 export async function startEngine(options: EngineOptions): Promise<RunningEngine> {

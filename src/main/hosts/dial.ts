@@ -18,7 +18,7 @@ const EXIT_MS = 1500
 const HAS_NO_RELAY = /^reprise: The folder .*\brelay does not exist/m
 
 /** Its message ends with the commands, for a terminal. */
-class HostError extends UserError {
+export class HostError extends UserError {
   readonly fault: HostFault
 
   constructor(fault: HostFault) {

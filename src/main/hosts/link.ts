@@ -24,7 +24,12 @@ export interface Link {
   close(): void
 }
 
-export function createLink(name: string, host: Host, env: NodeJS.ProcessEnv): Link {
+export function createLink(
+  name: string,
+  host: Host,
+  env: NodeJS.ProcessEnv,
+  { maxDelayMs = MAX_DELAY_MS } = {},
+): Link {
   const listeners = new Set<(state: HostState) => void>()
   const closing = new AbortController()
   const { signal } = closing
@@ -35,7 +40,7 @@ export function createLink(name: string, host: Host, env: NodeJS.ProcessEnv): Li
 
   function enter(next: HostState): void {
     state = next
-    for (const listener of listeners) if (!signal.aborted) listener(next)
+    for (const listener of Array.from(listeners)) if (!signal.aborted) listener(next)
   }
 
   async function connectUntilLost(ownConnection: boolean): Promise<HostFault> {
@@ -60,7 +65,7 @@ export function createLink(name: string, host: Host, env: NodeJS.ProcessEnv): Li
       const delay =
         NEEDS_THE_PERSON.includes(fault.kind) && !masterMayLogIn
           ? SELDOM_MS
-          : Math.min(FIRST_DELAY_MS * 2 ** failures++, MAX_DELAY_MS)
+          : Math.min(FIRST_DELAY_MS * 2 ** failures++, maxDelayMs)
       waiting = new AbortController()
       enter({ status: 'unreachable', fault, retryAt: Date.now() + delay })
       await sleep(delay, null, { signal: AbortSignal.any([signal, waiting.signal]) }).catch(

@@ -99,6 +99,7 @@ export const settingsSchema = z.object({
   /** By workspace, the servers of its `.mcp.json` that the person has switched off. */
   disabledMcpServers: z.record(name, z.array(z.string())).default({}),
   hosts: z.record(name, hostSchema).default({}),
+  reconnectSecs: amount.max(86_400).default(120),
   voiceModel: name
     .regex(/^\w[\w.-]*\/\w[\w.-]*$/, 'give a name on the hub, such as Xenova/whisper-base')
     .default('Xenova/whisper-tiny'),

@@ -38,6 +38,8 @@ export const sessionCalls = {
   listWorkspaces: call().returns<Workspace[]>(),
   /** `~` is the person's home directory, where a relative path starts too. */
   listFolders: call({ folder: path }).returns<FolderListing>(),
+  /** Reads the path likewise, and follows its links, as a workspace's path has them followed. */
+  resolveFolder: call({ folder: path }).returns<string>(),
   addWorkspace: call({ folder: path }).returns<Workspace>(),
   /** Deletes its sessions too. Its files are never touched. */
   removeWorkspace: call({ workspace: path }),
@@ -68,6 +70,13 @@ export const sessionCalls = {
   attendSession: call({ sessionId: id, unattended: flag }),
   /** Attends the session, and has this engine take up its waits: the stored one, and any to come. */
   attendWaits: call({ sessionId: id }),
+  /**
+   * For the run that this client is about to start: whether a person is there to be asked, whether
+   * a call that would ask is denied, and whether an outage is waited out. They hold until the client
+   * has gone and the session has come to rest. A run that is under way keeps its own. Meanwhile this
+   * client's `updateSession` releases no waiting call.
+   */
+  setRunTerms: call({ sessionId: id, attended: flag, unattended: flag, wait: flag }),
   /** Its worktree is kept if that holds any work but `losing`. */
   deleteSession: call({ sessionId: id, losing: losses }),
   exportSession: call({ sessionId: id, format: exportFormat }).returns<string>(),

@@ -161,6 +161,7 @@ const ROUTES = {
 
   listWorkspaces: 'gathered',
   listFolders: 'follows',
+  resolveFolder: 'follows',
   addWorkspace: 'follows',
   removeWorkspace: 'follows',
   listSessions: 'gathered',
@@ -171,6 +172,7 @@ const ROUTES = {
   updateSession: 'follows',
   attendSession: 'here',
   attendWaits: 'here',
+  setRunTerms: 'here',
   deleteSession: 'follows',
   exportSession: 'follows',
   setInView: 'held',

@@ -8,7 +8,7 @@ import {
   createSession,
   updateSession,
 } from '../sessions/lifecycle.ts'
-import { listFolders, userFolder } from '../system/folders.ts'
+import { fromUserFolder, listFolders, realFolder, userFolder } from '../system/folders.ts'
 import type { Caller, Services } from './services.ts'
 
 const cleanUp = () => import('../changes/clean-up.ts')
@@ -30,6 +30,7 @@ export function sessionHandlers(engine: Services, caller: Caller): Handlers<type
   return {
     listWorkspaces: () => store.listWorkspaces(),
     listFolders: ({ folder }) => listFolders(folder, userFolder(engine.env)),
+    resolveFolder: ({ folder }) => realFolder(fromUserFolder(folder, userFolder(engine.env))),
     addWorkspace: ({ folder }) => addWorkspace(engine, folder),
     removeWorkspace: async ({ workspace }) => (await cleanUp()).removeWorkspace(engine, workspace),
 
@@ -42,6 +43,8 @@ export function sessionHandlers(engine: Services, caller: Caller): Handlers<type
     async updateSession({ sessionId, ...edit }) {
       await updateSession(engine, sessionId, edit)
       const { approve, permissions } = edit.options ?? {}
+      // A client that has given terms is about to say how the session goes on.
+      if (engine.terms.areHeldBy(sessionId, caller.gone)) return
       if (approve ?? permissions) await engine.releases.reconsider(sessionId)
     },
     async attendSession({ sessionId, unattended }) {
@@ -53,6 +56,12 @@ export function sessionHandlers(engine: Services, caller: Caller): Handlers<type
       engine.attendance.attend((await store.getSession(sessionId)).id, false, caller.gone)
       await engine.waits.start()
     },
+    setRunTerms: ({ sessionId, attended, unattended, wait }) =>
+      engine.terms.set(
+        sessionId,
+        { attended, unattended, waits: wait ? 'always' : 'never' },
+        caller.gone,
+      ),
     deleteSession: async ({ sessionId, losing }) =>
       (await cleanUp()).deleteSession(engine, sessionId, losing),
     exportSession: async ({ sessionId, format }) =>

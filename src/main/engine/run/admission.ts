@@ -67,7 +67,11 @@ export async function admit(
     if (decision.type === 'deny') {
       return { result: resultFor(call, 'denied', decision.message), byMode: decision.by === 'plan' }
     }
-    if (placement?.type === 'exposed' && !allowed && !context.engine.attended) {
+    if (
+      placement?.type === 'exposed' &&
+      !allowed &&
+      !context.engine.terms.of(context.session.id).attended
+    ) {
       return { result: resultFor(call, 'denied', NOT_IN_PLAN.message), byMode: true }
     }
     const { shell } = prepared

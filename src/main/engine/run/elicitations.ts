@@ -38,7 +38,8 @@ export function createElicitations(run: Run, hooks: RunHooks) {
     oneAtATime.run('', async () => {
       const signal = AbortSignal.any([run.signal, over.signal, withdrawn])
       signal.throwIfAborted()
-      if (run.engine.attended && !isUnattended(run)) return ask(run, hooks, question, signal)
+      const { attended } = run.engine.terms.of(run.session.id)
+      if (attended && !isUnattended(run)) return ask(run, hooks, question, signal)
       await run.append(noticeOf(question, 'Nobody was there to answer.', 'cancel'))
       return null
     })

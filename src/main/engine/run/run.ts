@@ -111,7 +111,7 @@ export async function withRun<Result>(
     redact: redactorFor(engine, settings),
     providers: new Map(),
     learnedWindows: new Map(),
-    waitTerms: engine.waitTerms,
+    waitTerms: engine.terms.of(sessionId).waits,
     fellBackFor: null,
   }
 

@@ -26,7 +26,11 @@ interface Terms {
   lock: FileLock | null
 }
 
-export function createAttendance(home: string, resident: boolean): Attendance {
+export function createAttendance(
+  home: string,
+  resident: boolean,
+  runsUnattended: (sessionId: string) => boolean,
+): Attendance {
   const attended = new Map<string, Terms>()
   return {
     attend(id, unattended, gone) {
@@ -47,6 +51,7 @@ export function createAttendance(home: string, resident: boolean): Attendance {
       })
     },
     isUnattended: (sessionId) =>
+      runsUnattended(sessionId) ||
       [...(attended.get(headOf(sessionId))?.clients.values() ?? [])].includes(true),
     attends: (sessionId) => attended.has(headOf(sessionId)),
     mayTakeUp(id) {

@@ -54,7 +54,8 @@ export async function waitForFamily(engine: SessionServices, sessionId: string):
         own: engine.runs.get(sessionId),
         all: runsOf(engine.runs, sessionId),
       }))
-      const asks = engine.attended && awaitsChildren(state) && state.asking && !state.stopping
+      const { attended } = engine.terms.of(sessionId)
+      const asks = attended && awaitsChildren(state) && state.asking && !state.stopping
       if (all.length === 0 || asks) return endOf(state)
       const end = await own?.finished
       if (end && end.reason !== 'children') return end

@@ -34,7 +34,13 @@ import { refuseChild } from './family.ts'
 import { refuseHalfImported } from './half-imported.ts'
 import { Halt } from './halt.ts'
 import { backToPickedModel, promptChange, withOverdue } from './prompt.ts'
-import { abandoningEntries, closingEntries, whileIdle, withSession } from './recovery.ts'
+import {
+  abandoningEntries,
+  closingEntries,
+  requireIdle,
+  whileIdle,
+  withSession,
+} from './recovery.ts'
 import { startRun } from './runner.ts'
 import type { SessionServices } from './services.ts'
 
@@ -55,13 +61,13 @@ export async function send(
   { delivery = 'after_run', drafts, askId }: SendOptions = {},
 ): Promise<SendStatus> {
   checkMessage(message)
-  const enter = delivery === 'refuse' ? whileIdle : withSession
-  return enter(engine, sessionId, async (session) => {
+  return withSession(engine, sessionId, async (session) => {
     refuseChild(session)
     refuseHalfImported(session)
     const queue = await engine.store.listQueue(sessionId)
     const queued = queue.some(({ id }) => id === message.id)
     if (queued || (await engine.store.wasSent(sessionId, message.id))) return 'repeated'
+    if (delivery === 'refuse') requireIdle(engine, session)
     const { state } = session
     const answered = askId && (await replyWithMessage(engine, session, askId, message, { drafts }))
     if (answered) return answered

@@ -61,7 +61,7 @@ export async function planChanges(
   const writes: Write[] = [...changes].map(([id, change]) => write.commit(id, change))
   const due: DueRun[] = []
   const headMs = members[0]?.tally.runningMs ?? 0
-  const endsWaits = engine.waitTerms === 'never'
+  const endsWaits = engine.terms.of(sessionId).waits === 'never'
   const unattended = engine.attendance.isUnattended(sessionId)
 
   for (const move of nextMoves(members, { ...occasion, endsWaits, unattended })) {

@@ -47,12 +47,16 @@ export function whileIdle<Result>(
   work: (session: Session) => Promise<Result>,
 ): Promise<Result> {
   return withSession(engine, sessionId, (session) => {
-    if (!isWorking(session.state)) return work(session)
-    const where =
-      runsOf(engine.runs, headOf(sessionId)).length > 0 ? '' : ' in another Reprise process'
-    throw new UserError(`This session is already running${where}: wait for it, or stop it first.`, {
-      code: 'busy',
-    })
+    requireIdle(engine, session)
+    return work(session)
+  })
+}
+
+export function requireIdle({ runs }: SessionServices, { id, state }: Session): void {
+  if (!isWorking(state)) return
+  const where = runsOf(runs, headOf(id)).length > 0 ? '' : ' in another Reprise process'
+  throw new UserError(`This session is already running${where}: wait for it, or stop it first.`, {
+    code: 'busy',
   })
 }
 

@@ -13,6 +13,10 @@ export const userFolder = (env: NodeJS.ProcessEnv): string =>
 export const expandTilde = (path: string, user: string): string =>
   path.replace(/^~(?=$|[/\\])/, () => user)
 
+/** For a path from a client, which shares no current folder with the engine. */
+export const fromUserFolder = (path: string, user: string): string =>
+  resolve(user, expandTilde(path, user))
+
 /** Where everything that Reprise stores is kept. */
 export function homeFolder(env: NodeJS.ProcessEnv, platform = process.platform): string {
   const user = userFolder(env)
@@ -61,7 +65,7 @@ export function realFolder(folder: string): string {
 const MAX_LISTED_FOLDERS = 5000
 
 export async function listFolders(folder: string, user: string): Promise<FolderListing> {
-  const path = resolve(user, expandTilde(folder, user))
+  const path = fromUserFolder(folder, user)
   const entries = await readdir(realFolder(path), { withFileTypes: true }).catch(
     (error: unknown) => {
       if (codeOf(error) !== 'EACCES') throw error
