@@ -7,7 +7,7 @@ import type { SessionEvent } from '../../shared/model/transcript.ts'
 import type { Outcome } from './outcome.ts'
 
 /** `detached` is the end of a command that leaves its run going on. */
-export type Ending = RunEnd | { reason: 'detached'; message: string }
+type Ending = RunEnd | { reason: 'detached'; message: string }
 
 /** How a run is printed. It is given only what has been committed. */
 export interface Output {

@@ -61,7 +61,7 @@ export function createLink(
       const fault: HostFault = await connectUntilLost(ownConnection).catch(faultOf)
       // The person's ControlMaster may sit on a dead link, or be the only way to log in.
       const masterMayLogIn: boolean = ownConnection && fault.kind === 'login'
-      ownConnection = !ownConnection && failures > 0 && fault.kind === 'network'
+      ownConnection = fault.kind === 'network'
       const delay =
         NEEDS_THE_PERSON.includes(fault.kind) && !masterMayLogIn
           ? SELDOM_MS
