@@ -257,7 +257,7 @@ test('every call works over JSON', { timeout: 240_000 }, async () => {
   await client.listSlashCommands(it)
 
   // A message for a host's session. This engine stands in for the host too.
-  const hosted = { sessionId: 'hosted' }
+  const hosted = { sessionId: 'b0c5' }
   await client.keepDraftsFor({ ...hosted, host: 'box' })
   await client.listHostedDrafts()
   await client.sendDraft({ ...hosted, messageId: 'p', text: '/compact' })
