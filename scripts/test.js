@@ -35,6 +35,7 @@ const SLOW = [
   'integration/merge',
   'integration/mismatches',
   'integration/openai-sessions',
+  'integration/outbox',
   'integration/own-set-up',
   'integration/program-cli',
   'integration/program-process',

@@ -44,7 +44,7 @@ export default function HostSettings() {
 
 async function remove(name: string): Promise<void> {
   const message =
-    'Its sessions, settings and keys stay there, and its runs go on. Add it again to see them.'
+    'Its sessions, settings and keys stay there, and its runs go on. Add it again to see them. Whatever you have not sent to it yet is kept among the buffer’s templates.'
   const question = { title: `Remove ${name}?`, message, action: 'Remove', danger: true }
   if (await confirm(question)) await api.removeHost({ name })
 }

@@ -41,11 +41,11 @@ export default function Parcels({ host }: { host: string }) {
           {waiting === 0
             ? ` · refused by ${host}`
             : isAway
-              ? ` · kept here, and sent when ${host} is back`
+              ? ` · waiting for ${host}`
               : ` · on the way to ${host}`}
         </p>
       </output>
-      <ul className={rows.list}>
+      <ul className={classes(rows.list, styles.parcels)}>
         {parcels.slice(0, MAX_ROWS).map((stored, index) => (
           <ParcelRow key={stored.parcel.id} stored={stored} name={`message ${index + 1}`} />
         ))}
