@@ -36,6 +36,8 @@ test('messages wait for a host that is away, through a kill, and arrive once @sl
     const buffer = await sharp({ create }).png().toBuffer()
     await app.send('In flight')
     await expect(waiting()).toContainText('May have arrived')
+    await app.send('/export nothing')
+    await expect(box()).toHaveValue('/export nothing')
     host.refuse()
     await app.page
       .locator('input[type=file]')
@@ -53,10 +55,6 @@ test('messages wait for a host that is away, through a kill, and arrive once @sl
     await waiting().getByRole('button', { name: 'Put in the box' }).last().click()
     await expect(box()).toHaveValue('A mistake\n\nHalf a thought')
     await expectAccessible(app.page)
-    for (const t of ['light', 'dark']) {
-      await app.theme(t)
-      await app.page.screenshot({ path: `/tmp/w/outbox-shot1-${t}.png` })
-    } // TEMP
 
     await app.kill()
     app = await app.relaunch()
@@ -71,10 +69,6 @@ test('messages wait for a host that is away, through a kill, and arrive once @sl
     await expect(queue).toContainText('2 queued', { timeout: 40_000 })
     await expect(queue.getByRole('img', { name: 'teal.png' })).toHaveJSProperty('naturalWidth', 80)
     await expect(waiting()).toContainText('Not sent. This session is already running')
-    for (const t of ['light', 'dark']) {
-      await app.theme(t)
-      await app.page.screenshot({ path: `/tmp/w/outbox-shot2-${t}.png` })
-    } // TEMP
     await app.button('Put in the box').click()
     await expect(waiting()).toBeHidden()
     held.release()

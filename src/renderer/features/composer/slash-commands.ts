@@ -1,10 +1,11 @@
 /** The slash commands that the window carries out itself. The engine sees to all others. */
 
 import { type CommandId, COMMANDS } from '../../../shared/commands.ts'
-import { isLinkFailure } from '../../../shared/errors.ts'
+import { CallError, isLinkFailure } from '../../../shared/errors.ts'
 import { parseSlash, type Suggestion } from '../../../shared/model/drafts.ts'
 import { api } from '../../ipc/api.ts'
 import { runCommand, useHandlers } from '../../stores/commands.ts'
+import { useSessionList } from '../../stores/sessions.ts'
 import type { DraftHandle } from './draft.ts'
 
 const WINDOW_COMMANDS = new Map<string, CommandId>([
@@ -25,11 +26,24 @@ const EXPORTS = new Map<string, CommandId>([
 const isAmong = (commands: Suggestion[], name: string) =>
   commands.some(({ value }) => value.toLowerCase() === name)
 
+const HOST_PATIENCE_MS = 3000
+
+/** The box is not stored while a command is under way, so that cannot wait out a silent link. */
+function unlessSilent<Result>(sessionId: string, call: Promise<Result>): Promise<Result> {
+  const host = useSessionList.getState().sessions.get(sessionId)?.host
+  if (host === undefined) return call
+  const silence = new CallError({ code: 'link_lost', message: `${host} has not answered yet.` })
+  return Promise.race([
+    call,
+    new Promise<never>((_, reject) => setTimeout(reject, HOST_PATIENCE_MS, silence)),
+  ])
+}
+
 /** The window's own commands work also while a host is away. */
 const enginesCommands = (sessionId: string): Promise<Suggestion[]> =>
-  api
-    .listSlashCommands({ sessionId })
-    .catch((error: unknown) => (isLinkFailure(error) ? [] : Promise.reject(error)))
+  unlessSilent(sessionId, api.listSlashCommands({ sessionId })).catch((error: unknown) =>
+    isLinkFailure(error) ? [] : Promise.reject(error),
+  )
 
 /** Null if the text is no such command. One that is refused never goes to the model by itself. */
 export async function runSlashCommand(
@@ -40,7 +54,7 @@ export async function runSlashCommand(
   const command = WINDOW_COMMANDS.get(name)
   if (!command || isAmong(await enginesCommands(sessionId), name)) return null
   if (name === 'rename' && rest) {
-    await api.updateSession({ sessionId, title: rest })
+    await unlessSilent(sessionId, api.updateSession({ sessionId, title: rest }))
     return 'done'
   }
   const chosen = rest ? name === 'export' && EXPORTS.get(rest.toLowerCase()) : command
