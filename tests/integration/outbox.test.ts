@@ -1,5 +1,5 @@
 // What is typed for a host's session, over a real link. `crash/link-cuts.test.ts` cuts it in bulk.
-import { randomUUID } from 'node:crypto'
+import { randomBytes, randomUUID } from 'node:crypto'
 import { readdirSync, utimesSync } from 'node:fs'
 import { extname, join } from 'node:path'
 import sharp from 'sharp'
@@ -9,6 +9,7 @@ import { textOf } from '../../src/shared/model/blocks.ts'
 import { FIELDS, wordsOf } from '../../src/shared/model/drafts.ts'
 import { askIdOf } from '../../src/shared/model/session.ts'
 import { testEngine } from '../support/engine.ts'
+import { tempFolder } from '../support/folders.ts'
 import { pdfOf } from '../support/pdf.ts'
 import { whyNoSshd } from '../support/sshd.ts'
 import { twoMachines } from '../support/two-machines.ts'
@@ -16,6 +17,7 @@ import { call, gate } from '../support/vitest-stand-in.ts'
 
 const create = { width: 8, height: 8, channels: 3, background: 'red' }
 const image = (await sharp({ create }).png().toBuffer()).toString('base64')
+const pcm = randomBytes(32_000).toString('base64')
 const kindsIn = (home) => readdirSync(join(home, 'files')).map(extname).sort()
 
 async function onHost(script, options) {
@@ -54,7 +56,11 @@ describe.skipIf(whyNoSshd())('the outbox', () => {
     expect(await enter('Read @a.txt')).toEqual({ status: 'packed' })
     await near.bufferText({ ...it, partId: 'mistake', text: 'A mistake' })
     await enter('Its end', { messageId: 'mistake' })
-    const clip = await near.importRecording({ ...it, pcm: btoa('four') })
+    const clip = await near.importRecording({ ...it, pcm })
+    const noModel = tempFolder()
+    await near.saveSetting({ key: 'voiceModelFolder', value: noModel })
+    await near.transcribeClip({ ...it, ...clip })
+    expect((await pair.draft()).contents.clips[0].error).toContain(noModel)
     await near.bufferText({ ...it, partId: 'skill', text: '/ship today' })
     await near.confirmClip({ ...it, ...clip, text: 'Spoken' })
     await enter('')
@@ -64,8 +70,9 @@ describe.skipIf(whyNoSshd())('the outbox', () => {
 
     const engine = await testEngine({ home })
     const sweep = () => {
-      for (const file of readdirSync(join(home, 'files')))
+      for (const file of readdirSync(join(home, 'files'))) {
         utimesSync(join(home, 'files', file), 0, 0)
+      }
       return removeUnusedFiles(engine)
     }
     await sweep()
