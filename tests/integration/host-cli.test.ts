@@ -1,11 +1,12 @@
 // `reprise --host` through a real sshd.
 import { existsSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { describe, expect, test } from 'vitest'
+import { describe, expect, onTestFinished, test } from 'vitest'
 import { printedText } from '../support/cli.ts'
 import { agent, familyModel } from '../support/family.ts'
 import { git, initRepository } from '../support/git.ts'
 import { hostCli, inTerminal } from '../support/host-cli.ts'
+import { startOAuthServer } from '../support/oauth-server.ts'
 import { whyNoSshd } from '../support/sshd.ts'
 import { call, gate, httpError, text } from '../support/stand-in.ts'
 
@@ -15,14 +16,14 @@ const shows = (run, words) => expect.poll(() => printedText(run.events)).toConta
 const limited = (seconds) =>
   httpError(429, 'Usage limit reached', { headers: { 'retry-after': String(seconds) } })
 
-describe.skipIf(whyNoSshd())('--host', () => {
+describe.skipIf(whyNoSshd())('--host', { timeout: 120_000 }, () => {
   test('works on the files there, attaches the files here, and advises with --host', async () => {
     const script = [
       call('write_file', { path: 'made.txt', content: 'made\n' }),
       'Done\u001b[2J\u009b2J.',
     ]
     const { host, cli, there, server } = await hostCli(script, {
-      files: { 'a.txt': 'a\n' },
+      files: { '.reprise/settings.json': '{ "approve": "all" }' },
       localFiles: { 'note.txt': 'From the laptop' },
     })
     initRepository(host.folder)
@@ -31,6 +32,7 @@ describe.skipIf(whyNoSshd())('--host', () => {
     const paused = await cli.reprise('run', 'Go', ...dir, '--attach', 'note.txt', '--host', 'box')
     const [, id] = /Resume with: reprise --host box resume (\w+)/.exec(paused.stderr)
     expect(paused.status).toBe(3)
+    expect(paused.stderr).toContain(`See: reprise --host box trust ${host.folder}`)
     expect(JSON.stringify(server.turns[0].body)).toContain('From the laptop')
 
     const approved = await there('approve', id, '--json')
@@ -41,7 +43,7 @@ describe.skipIf(whyNoSshd())('--host', () => {
     expect((await there('diff', id)).stdout).toContain('+made')
     expect((await there('commit', id, '-m', 'Make it')).status).toBe(0)
     expect(git(host.folder, 'log', '-1', '--format=%s')).toContain('Make it')
-    expect((await there('trust', 'project')).stdout).toContain(`Nothing in ${host.folder} waits`)
+    expect((await there('trust', 'project', '--yes')).stdout).toContain(`Trusted in ${host.folder}`)
     expect(readdirSync(cli.home)).toEqual(['settings.json'])
 
     const expanded = await there('run', 'Go', '--dir', join(cli.environment.HOME, 'project'))
@@ -67,6 +69,21 @@ describe.skipIf(whyNoSshd())('--host', () => {
       stdout: expect.stringMatching(/^FAIL {2}Host: box refused the connection/),
     })
     expect((await there('list')).status).toBe(1)
+  })
+
+  test('signs in to an MCP server by a pasted address, and opens nothing here', async () => {
+    const oauth = await startOAuthServer()
+    onTestFinished(oauth.close)
+    const { cli } = await hostCli([], { settings: { mcpServers: { s: { url: oauth.url } } } })
+    const BROWSER = join(cli.folder, 'browser')
+    writeFileSync(BROWSER, '#!/bin/sh\ntouch opened\n', { mode: 0o755 })
+    const environment = { ...cli.environment, BROWSER }
+    const login = inTerminal({ ...cli, environment }, ['mcp', 'login', 's', '--host', 'box'])
+    await expect.poll(() => login.screen).toContain('paste the address')
+    const [page] = /http:\S+/.exec(login.screen)
+    const { headers } = await fetch(page, { redirect: 'manual' })
+    await login.when(/paste/, `${headers.get('location')}\r`)
+    expect([await login.status, ...readdirSync(cli.folder)]).toEqual([0, 'browser'])
   })
 
   test("Ctrl+C stops this command's run, and nobody else's run or job", async () => {

@@ -11,11 +11,12 @@ import {
   type TrustItem,
 } from '../../shared/model/trust.ts'
 import type { Client } from '../../shared/protocol/client.ts'
+import { quotedIfNeeded } from '../../shared/text.ts'
 import { askYesOrNo } from './confirm.ts'
 import { EXIT } from './exit-status.ts'
 import { describeFindings } from './findings.ts'
 import { existingFolder } from './folders.ts'
-import { forTarget, reprise } from './target.ts'
+import { forTarget, hostName, reprise } from './target.ts'
 import { hasTerminal, print, remark } from './terminal.ts'
 import { withConnection } from './with-client.ts'
 
@@ -94,7 +95,9 @@ async function agrees(): Promise<boolean> {
 /** Says what a run goes without, unless the person has already declined it, and once what else it could use. */
 export async function remarkOnTrust(client: Client, workspace: string): Promise<void> {
   const untrusted = describeUntrusted(await client.reviewWorkspace({ workspace }))
-  if (untrusted) remark('yellow', forTarget(untrusted))
+  // On a host no folder is the current one.
+  const folder = hostName() === undefined ? '' : ` ${quotedIfNeeded(workspace)}`
+  if (untrusted) remark('yellow', `${forTarget(untrusted)}${folder}`)
   const offer = await client.personalOffer({ ifNew: true })
   if (!offer) return
   remark(
