@@ -54,15 +54,8 @@ function endpointOf(engine: Services, { provider }: Target) {
 }
 
 function checkKey(engine: Services, target: Target): string {
-  const endpoint = endpointOf(engine, target)
-  const aside = engine.keys.isOutOfReach(endpoint.name)
-    ? '\nThe key that was entered in the app is the app’s alone: the command line reads a variable.'
-    : ''
-  try {
-    return resolveEndpoint(endpoint).key ? 'set' : `none is set; the endpoint may need none${aside}`
-  } catch (error) {
-    throw error instanceof UserError ? new UserError(error.message + aside) : error
-  }
+  const { key, keyCure } = resolveEndpoint(endpointOf(engine, target))
+  return key ? 'set' : `none is set; the endpoint may need none\nIf it does, ${keyCure}.`
 }
 
 function runtimeOf(engine: Services): Runtime {

@@ -29,7 +29,8 @@ export function endpointOptions(
   // The workspace that was entered belongs to the key that was entered.
   const usesEntered = name === null && !env.ANTHROPIC_API_KEY?.trim()
   const workspace = usesEntered ? keys.workspace() : undefined
-  return { name, settings, env: withWorkspace(env, workspace), home, storedKey: keys.get(name) }
+  const entered = { storedKey: keys.get(name), readsOnlyVariables: keys.areOutOfReach }
+  return { name, settings, env: withWorkspace(env, workspace), home, ...entered }
 }
 
 export async function providerFor(

@@ -26,6 +26,8 @@ export interface EndpointOptions {
   home: string
   /** The key that was entered in the app for this provider. One in the environment wins. */
   storedKey?: string | undefined
+  /** Entering a key would be no cure here. */
+  readsOnlyVariables?: boolean
 }
 
 export interface Endpoint {
@@ -75,7 +77,8 @@ export function resolveEndpoint(options: EndpointOptions): Endpoint {
   return { name, api, ...address, ...place, ...access, contextWindow, models }
 }
 
-function keyFor({ name, env, storedKey }: EndpointOptions, variable: string | undefined) {
+function keyFor(options: EndpointOptions, variable: string | undefined) {
+  const { name, env, storedKey, readsOnlyVariables } = options
   const inVariable = (source: string) => {
     const key = cleanKey(env[source])
     return key === null ? null : { key, keyCure: `put a valid key in ${source}` }
@@ -83,7 +86,9 @@ function keyFor({ name, env, storedKey }: EndpointOptions, variable: string | un
   const outside = variable ? `set ${variable}` : 'name a variable in the provider\'s "apiKeyEnv"'
   const entered = {
     key: cleanKey(storedKey),
-    keyCure: `${outside}, or enter a key in the app's settings`,
+    keyCure: readsOnlyVariables
+      ? `${outside}, since a key that is entered in the app serves only the app`
+      : `${outside}, or enter a key in the app's settings`,
   }
   const token = name === null && entered.key === null ? inVariable('ANTHROPIC_AUTH_TOKEN') : null
   return (variable ? inVariable(variable) : null) ?? token ?? entered

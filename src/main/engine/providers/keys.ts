@@ -22,8 +22,8 @@ export interface Keys {
   unseal(): Promise<void>
   /** Knows only what was set here, or unsealed before. */
   get(provider: string | null): string | undefined
-  /** Whether the app has one for it, which a process without the keyring cannot read. */
-  isOutOfReach(provider: string | null): boolean
+  /** True in a process without a keyring, such as a command or an editor's agent. */
+  areOutOfReach: boolean
   /** The Anthropic workspace that was entered with the default endpoint's key. */
   workspace(): string | undefined
   /** An empty key forgets the one that is stored. */
@@ -77,7 +77,7 @@ export function createKeys(home: string, keyring: Keyring | undefined): Keys {
       }
     },
     get: (provider) => unsealed.get(find(provider)?.sealed ?? ''),
-    isOutOfReach: (provider) => !keyring && read().some((key) => key.provider === provider),
+    areOutOfReach: !keyring,
     workspace: () => find(null)?.workspace,
     async set(provider, key, workspace) {
       const added = key
