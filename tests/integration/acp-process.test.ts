@@ -122,7 +122,7 @@ describe('the process', () => {
     const text = expect.stringMatching(/Outcome unknown.*begun/s)
     const cutOff = [{ status: 'failed', content: [{ content: { text } }] }]
     expect(rowsIn(loaded)).toMatchObject(cutOff)
-    expect(asidesIn(loaded)).toMatch(/ended unexpectedly.*\/continue/)
+    expect(asidesIn(loaded)).toMatch(/ended unexpectedly.*\/continue/s)
 
     const resumed = await second.open('session/resume', it)
     expect(rowsIn(resumed.updates())).toEqual([])
@@ -176,7 +176,7 @@ describe('the process', () => {
       -32600, -32601, -32602, -32002,
     ])
     expect(outcomeOf(2).result.protocolVersion).toBe(1)
-    expect(await t.list()).toMatchObject([{ id: outcomeOf(6).result.sessionId }])
+    expect(outcomeOf(6).result.sessionId).toEqual(expect.any(String))
   })
 
   test('ends at a message past the limit', async () => {

@@ -10,6 +10,7 @@ import { sessionControls, testEngine } from '../support/engine.ts'
 import { agent, familyModel, turnsOf } from '../support/family.ts'
 import { tempFolder } from '../support/folders.ts'
 import { claude, jsonLines } from '../support/history-lines.ts'
+import { hooksOn } from '../support/hooks.ts'
 import { storeLongSession } from '../support/long-session.ts'
 import { askingHandler, serve } from '../support/mcp-http.ts'
 import { EVERYTHING, mcpNames } from '../support/mcp.ts'
@@ -372,13 +373,15 @@ describe('a pause', () => {
     expect(await t.prompt('/raise-limit')).toBe('end_turn')
     await t.engine.commit(t.sessionId, { patch: { options: { limits: { maxSessionTurns: 9 } } } })
     expect(await t.prompt('Worse')).toBe('refusal')
-    await expect(t.prompt('Better')).rejects.toThrow(/Odd.*\/continue/)
+    await expect(t.prompt('Better')).rejects.toThrow(/Odd.*\nSend \/continue/)
   })
 
   test('for a missing key keeps the message', async () => {
     const own = { ...(await standIn([])).provider('openai-chat'), apiKeyEnv: 'UNSET', model: 'm' }
     const t = await inEditor([], { settings: { provider: 'own', providers: { own } } })
-    await expect(t.prompt('Go')).rejects.toThrow(/UNSET.*send \/continue/)
+    await expect(t.prompt('Go')).rejects.toThrow(
+      /set UNSET, since.*only the app.*\n.*\/continue.*restart the agent/,
+    )
     expect((await t.load()).updates()[0].content.text).toBe('Go')
   })
 
@@ -392,6 +395,14 @@ describe('a pause', () => {
     await eventually(() => expect(asidesIn(t.updates())).toContain('going on at'))
     await t.engine.client.retryNow({ sessionId: t.sessionId })
     expect([await ended, wordsIn(t.updates())]).toEqual(['end_turn', 'One two.'])
+  })
+
+  test('for a hook that blocks the message gives its reason, and speaks of no rewind', async () => {
+    const hooks = hooksOn('UserPromptSubmit', 'echo not now >&2; exit 2')
+    const t = await inEditor([], { settings: { hooks } })
+    expect(await t.prompt('Go')).toBe('end_turn')
+    expect(asidesIn(t.updates())).toMatch(/not now +\n> Send a message in other words/)
+    expect(asidesIn(t.updates())).not.toContain('rewound')
   })
 
   test('for a loop says so, and /continue goes on', async () => {
@@ -439,6 +450,37 @@ describe('with the app', () => {
     expect(ofKind(t.updates(), 'user_message_chunk')).toMatchObject([
       { content: { text: 'Typed there' } },
     ])
+  })
+
+  test('a prompt that is queued behind a run which pauses says that its message waits', async () => {
+    const t = await inEditor([['Half ', gate()]])
+    const app = await t.app()
+    await app.start('Typed there')
+    await eventually(() => expect(wordsIn(t.updates())).toBe('Half '))
+    const ended = t.prompt('Then this')
+    await eventually(() => expect(asidesIn(t.updates())).toContain('its queue'))
+    await app.client.stop({ sessionId: t.sessionId })
+    expect(await ended).toBe('cancelled')
+    expect(asidesIn(t.updates())).toContain('Your message is still in the queue.')
+  })
+
+  test('a session shows there from its first prompt, and one without is dropped in time', async () => {
+    const t = await inEditor(['Done.'])
+    const { client } = t.engine
+    const heard = new Set()
+    client.on('engine', (event) => event.type === 'session' && heard.add(event.session.id))
+    const unused = await t.editor.open('session/new', { cwd: t.cwd })
+    await unused.set('mode', 'plan')
+    expect(await client.listSessions()).toEqual([])
+    await t.prompt('Go')
+    expect(await client.listSessions()).toMatchObject([{ id: t.sessionId }])
+    expect([...heard]).toEqual([t.sessionId])
+    expect((await t.load(unused.sessionId)).modes.currentModeId).toBe('plan')
+
+    vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 31 * 24 * 60 * 60 * 1000 })
+    await t.editor.open('session/new', { cwd: t.cwd }).finally(() => vi.useRealTimers())
+    await expect(t.load(unused.sessionId)).rejects.toMatchObject({ code: -32002 })
+    expect((await t.stored()).title).not.toBe('')
   })
 
   test('it sees a run live, and its Stop or its deleting ends the prompt', async () => {
@@ -500,13 +542,18 @@ describe('with the app', () => {
 
   test("the editor's MCP servers serve one session, and their secrets are stored nowhere", async () => {
     const secret = 'editor-secret-0123456789'
-    const mcpServers = [{ name: 'lent', ...EVERYTHING, env: [{ name: 'MY_TOKEN', value: secret }] }]
+    const env = [
+      { name: 'MY_TOKEN', value: secret },
+      { name: 'LITERAL', value: '${UNSET}' },
+    ]
+    const mcpServers = [{ name: 'lent', ...EVERYTHING, env }]
     const t = await inEditor([call('mcp__lent__get-env'), 'Read.', 'Other.', 'App.', 'Back.'], {
       mcpServers,
       mode: 'all',
     })
     await t.prompt('Go')
     expect(t.server.turns[1].results[0].text).toContain('"MY_TOKEN": "[redacted]"')
+    expect(t.server.turns[1].results[0].text).toContain('"LITERAL": "${UNSET}"')
     await (await t.editor.open('session/new', { cwd: t.cwd })).prompt('Another')
     expect(await (await t.app()).say('Go on there')).toEqual({ status: 'idle' })
     await t.prompt('And here')
@@ -571,7 +618,7 @@ describe('history', () => {
     await create(t.cwd)
     const second = await list({ cwd, cursor: first.nextCursor })
     const rows = [...first.sessions, ...second.sessions]
-    expect([rows.length, new Set(rows.map((it) => it.sessionId)).size]).toEqual([102, 102])
+    expect([rows.length, new Set(rows.map((it) => it.sessionId)).size]).toEqual([101, 101])
     expect([rows[0].cwd, second.nextCursor]).toEqual([cwd, undefined])
     expect(await list({ cwd: '/no/such/folder' })).toEqual({ sessions: [] })
     await expect(list({ cursor: 'junk' })).rejects.toMatchObject({ code: -32602 })

@@ -96,7 +96,8 @@ export function serveEditor(
     .onRequest(
       'session/new',
       answering(async ({ params: { cwd, mcpServers } }) => {
-        const { id } = await client.createSession({ folder: absolute(cwd) })
+        // Editors ask for one whenever their panel opens.
+        const { id } = await client.createSession({ folder: absolute(cwd), provisional: true })
         return { sessionId: id, ...(await open(id, { mcpServers })) }
       }),
     )

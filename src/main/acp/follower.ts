@@ -17,6 +17,9 @@ const PAGE = 500
 const NO_IMAGES: Images = new Map()
 const REWOUND = 'The conversation was rewound in Reprise. Open it again to see it as it now stands.'
 
+const isHooksWarning = (entry: Entry) =>
+  entry.kind === 'notice' && entry.notice.type === 'warning' && entry.notice.hookId !== undefined
+
 export type Follower = Awaited<ReturnType<typeof follow>>
 
 /** Lasts as long as `client`. Resolves after the replay; without one, the editor has the past already. */
@@ -80,9 +83,11 @@ export async function follow(editor: Editor, client: Client, sessionId: string, 
     const next = applyUpdate(transcript, update)
     if (!next) throw new Error(`The feed of the session ${sessionId} has a gap.`)
     transcript = { ...next, entries: [] }
+    // A hook takes back the message that it blocks, and has said so.
+    const rewound = next.entries.some(isHooksWarning) ? [] : [aside(REWOUND)]
     try {
       for (const entry of next.entries) {
-        await send(entry.kind === 'rewind' ? [aside(REWOUND)] : await narrate(entry))
+        await send(entry.kind === 'rewind' ? rewound : await narrate(entry))
       }
       await send(narrator.live(next.live))
     } finally {

@@ -52,12 +52,16 @@ export async function takeTurn(turn: Turn, prompt: ContentBlock[]): Promise<Stop
   const end = endOf(follower.now().session.state)
   // A compaction leaves the session in the pause that it found.
   if (end.reason === 'completed' || name === 'compact') return 'end_turn'
+  if (queuedOf(turn, message)) await follower.say('Your message is still in the queue.')
   if (end.reason === 'error') {
     throw new RequestError(INTERNAL_ERROR, describePause(end), { remedy: end.remedy })
   }
   await follower.say(describePause(end))
   return stopReasonOf(end)
 }
+
+const queuedOf = ({ follower }: Turn, message: OutgoingMessage | null) =>
+  follower.now().queue.find(({ id }) => id === message?.id)
 
 /** The session and the sub-agents that it waits for. */
 async function familyOf({ client, follower, sessionId }: Turn): Promise<Session[]> {
@@ -174,7 +178,7 @@ const explained = (error: unknown) =>
 async function cancel(turn: Turn, message: OutgoingMessage | null): Promise<StopReason> {
   const { client, follower, sessionId } = turn
   await follower.catchUp()
-  const queued = follower.now().queue.find(({ id }) => id === message?.id)
+  const queued = queuedOf(turn, message)
   const wasTakenBack =
     queued &&
     (await client.removeQueued({ sessionId, messageId: queued.id }).then(

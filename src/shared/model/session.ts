@@ -107,6 +107,8 @@ export interface Session extends OnHost {
   child?: Child
   /** Set for one that began in another agent. */
   imported?: ImportSource
+  /** In no list and no `engine` event. Its first message ends that. */
+  provisional?: boolean
   archived: boolean
   unread: boolean
   createdAt: Timestamp

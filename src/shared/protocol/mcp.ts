@@ -24,7 +24,8 @@ export const mcpCalls = {
   switchMcpServer: call({ ...server, on: z.boolean() }),
   /**
    * Gives one session and its children more servers, in this engine, for as long as this client is
-   * there. `servers` is like the `mcpServers` setting and is never stored. It replaces an earlier loan.
+   * there. `servers` is like the `mcpServers` setting without its variables, and is never stored.
+   * It replaces an earlier loan.
    */
   lendMcpServers: call({ sessionId: id, servers: z.record(z.string().min(1).max(200), json) }),
 

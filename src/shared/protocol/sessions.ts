@@ -50,7 +50,12 @@ export const sessionCalls = {
   listChildren: call({ sessionId: id.optional() }).returns<Session[]>(),
   /** Takes an id as a person may have typed it. */
   getSession: call({ sessionId: text }).returns<Session>(),
-  createSession: call({ folder: path, options: sessionOptions.optional() }).returns<Session>(),
+  /** One that may never be used can be `provisional`. That is deleted after 30 days without a message. */
+  createSession: call({
+    folder: path,
+    options: sessionOptions.optional(),
+    provisional: flag.optional(),
+  }).returns<Session>(),
   /** In a fresh copy of the demo's project. Sending `message` starts its script. */
   createDemoSession: call({ approve: z.enum(APPROVAL_MODES) }).returns<{
     session: Session

@@ -30,7 +30,8 @@ export function stopReasonOf({ reason }: Pause): StopReason {
   return ['max_turns', 'budget', 'timeout'].includes(reason) ? 'max_turn_requests' : 'end_turn'
 }
 
-export const describePause = (pause: Pause): string => `${pause.message} ${cureFor(pause)}`
+/** The message may end in a command or in a hook's words, so the cure has a line of its own. */
+export const describePause = (pause: Pause): string => `${pause.message}\n${cureFor(pause)}`
 
 function cureFor(pause: Pause): string {
   if (pause.reason === 'refusal' || 'isFinal' in pause) return 'Send a message in other words.'
@@ -41,5 +42,8 @@ function cureFor(pause: Pause): string {
   }
   if (pause.reason !== 'error' || !pause.remedy) return `Send /${CONTINUE} to go on.`
   if (pause.remedy === 'plain_text') return 'The Reprise app can continue it as plain text.'
-  return `Once that is mended, send /${CONTINUE}.`
+  const mended = `Once that is mended, send /${CONTINUE}.`
+  return pause.remedy === 'key' || pause.remedy === 'settings'
+    ? `${mended} To set a variable, add it to this agent's "env" in your editor, and restart the agent.`
+    : mended
 }

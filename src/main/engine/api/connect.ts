@@ -46,7 +46,9 @@ export function connect(engine: Services): Client {
     notify: (name, data) => void (closing.signal.aborted || notifications.emit(name, data)),
     gone: closing.signal,
   }
-  const stopListening = engine.on((event) => caller.notify('engine', event))
+  const stopListening = engine.on((event) => {
+    if (event.type !== 'session' || !event.session.provisional) caller.notify('engine', event)
+  })
   const handlers = handlersFor(engine, caller)
 
   const channel: Channel & Pick<Client, 'close'> = {

@@ -34,7 +34,8 @@ export function sessionHandlers(engine: Services, caller: Caller): Handlers<type
     addWorkspace: ({ folder }) => addWorkspace(engine, folder),
     removeWorkspace: async ({ workspace }) => (await cleanUp()).removeWorkspace(engine, workspace),
 
-    listSessions: async () => (await store.listSessions()).filter(({ child }) => !child),
+    listSessions: async () =>
+      (await store.listSessions()).filter(({ child, provisional }) => !child && !provisional),
     listChildren: async ({ sessionId }) =>
       sessionId ? store.descendantsOf(sessionId) : store.listChildren(),
     getSession: ({ sessionId }) => store.getSession(sessionId.trim().toLowerCase()),

@@ -55,12 +55,15 @@ function entriesOf(servers: Record<string, unknown>, source: ServerEntry['source
   })
 }
 
-/** Fills in the variables. `env` holds no API key, so none can be named. */
+/** Fills in the variables, or throws why it cannot start. `env` holds no API key, so none can be named. */
 export function withVariables(
-  config: ServerConfig,
+  { config, source }: ServerEntry,
   env: Environment,
   folder: string,
 ): ServerConfig {
+  if (typeof config === 'string') throw new UserError(config)
+  // A client has filled in its own, and what is left may be part of a script or a password.
+  if (source === 'client') return config
   const known: Environment = { ...env, workspaceFolder: folder, CLAUDE_PROJECT_DIR: folder }
   const fill = (text: string) =>
     text.replace(VARIABLE, (_, name: string, fallback?: string) => {

@@ -45,10 +45,10 @@ export function placed(entry: ServerEntry, session: Session, env: Environment): 
  * Never by which files exist there: a command could make one with an argument's name, to have its
  * own code started with the server's tokens.
  */
-function namesWorkspace({ config }: ServerEntry, session: Session, env: Environment): boolean {
+function namesWorkspace(entry: ServerEntry, session: Session, env: Environment): boolean {
   try {
-    const filled = typeof config === 'string' ? null : withVariables(config, env, session.folder)
-    if (!filled || 'url' in filled) return false
+    const filled = withVariables(entry, env, session.folder)
+    if ('url' in filled) return false
     const { command, args, cwd } = filled
     const texts = [command, ...args, ...Object.values(filled.env)]
     if (cwd) {

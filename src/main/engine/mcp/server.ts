@@ -103,9 +103,8 @@ export function createServer(entry: ServerEntry, folder: string, host: ServerHos
   }
 
   async function configure() {
-    if (typeof entry.config === 'string') throw new UserError(entry.config)
     const env = await host.environment()
-    const config = withVariables(entry.config, env, folder)
+    const config = withVariables(entry, env, folder)
     account = 'url' in config ? accountFor(config, host) : null
     return { config, env, account }
   }

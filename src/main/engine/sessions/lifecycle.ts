@@ -30,6 +30,7 @@ import { whileIdle, withSession } from './recovery.ts'
 import type { SessionServices } from './services.ts'
 
 const MAX_TITLE_LENGTH = 200
+const PROVISIONAL_MS = 30 * 24 * 60 * 60 * 1000
 
 export async function addWorkspace(engine: SessionServices, folder: string): Promise<Workspace> {
   const path = realFolder(folder)
@@ -54,16 +55,32 @@ export function sessionIn(
   })
 }
 
+interface SessionRequest {
+  folder: string
+  options?: Partial<SessionOptions>
+  provisional?: boolean
+}
+
 export async function createSession(
   engine: SessionServices,
-  { folder, options }: { folder: string; options?: Partial<SessionOptions> },
+  { folder, options, provisional }: SessionRequest,
 ): Promise<Session> {
   checkProgram(options)
   const { path } = await addWorkspace(engine, folder)
-  const session = sessionIn(engine, path, options)
+  if (provisional) await dropStaleProvisional(engine)
+  const session = { ...sessionIn(engine, path, options), ...(provisional && { provisional }) }
   await engine.store.insertSession(session)
   engine.emit({ type: 'session', session })
   return session
+}
+
+/** They have never run, so they have no files. */
+async function dropStaleProvisional(engine: SessionServices): Promise<void> {
+  const isStale = ({ provisional, createdAt }: Session) =>
+    provisional && Date.now() - createdAt > PROVISIONAL_MS
+  for (const { id } of (await engine.store.listSessions()).filter(isStale)) {
+    await engine.transaction(write.deleteSession(id))
+  }
 }
 
 export type SessionEdit = Pick<SessionPatch, 'title' | 'archived' | 'pinned' | 'options'>

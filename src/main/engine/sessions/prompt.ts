@@ -21,6 +21,7 @@ export function promptChange(session: Session, messages: readonly OutgoingMessag
   }))
   const patch: SessionPatch = {
     archived: false,
+    ...(session.provisional && { provisional: false }),
     ...(session.title === '' &&
       messages[0] && { title: firstWords(messages[0]), titleSource: 'prompt' }),
     ...backToPickedModel(session.options),

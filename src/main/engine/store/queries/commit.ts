@@ -36,6 +36,7 @@ export type SessionPatch = Partial<
     | 'pinned'
     | 'summaryEdit'
     | 'imported'
+    | 'provisional'
     | 'archived'
     | 'unread'
   >
