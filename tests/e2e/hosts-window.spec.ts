@@ -325,6 +325,7 @@ test('a Stop and keystrokes are not sent late, and the terminal comes back as it
   held.release()
   await expect(app.transcript).toContainText('Before. After.')
   await app.menu('terminal')
+  await expect(page.locator('.xterm textarea')).toBeFocused()
   await page.keyboard.type('echo $((6*7))\n')
   await expect(screen).toContainText('42')
   expect((await screen.innerText()).match(/AT \//g)).toHaveLength(1)
