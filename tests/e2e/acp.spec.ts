@@ -29,11 +29,14 @@ test("an editor's session is live in the app, which can answer for it @slow", as
     .connect(ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout)))
   try {
     await agent.request('initialize', { protocolVersion: 1 })
+    await agent.request('session/new', { cwd, mcpServers: [] })
     const { sessionId } = await agent.request('session/new', { cwd, mcpServers: [] })
     const prompt = [{ type: 'text', text: 'Make it' }]
     const ended = agent.request('session/prompt', { sessionId, prompt })
     await sessionInSidebar(app.page, /Make it|A scripted title/).click()
     await expect(app.transcript).toContainText('From the')
+    // The app's own first session, and not the one that the editor left unused.
+    await expect(sessionInSidebar(app.page, /Untitled/)).toHaveCount(1)
     held.release()
     await app.button('Allow once').click()
     expect(await ended).toEqual({ stopReason: 'end_turn' })

@@ -3,7 +3,7 @@
  * a run, so it lasts across approvals and waits, and while another process does the work.
  */
 
-import { type ContentBlock, RequestError, type StopReason } from '@agentclientprotocol/sdk'
+import type { ContentBlock, StopReason } from '@agentclientprotocol/sdk'
 import { failureOf, messageOf, UserError } from '../../shared/errors.ts'
 import type { Answer } from '../../shared/model/approvals.ts'
 import { isImage, textOf } from '../../shared/model/blocks.ts'
@@ -24,8 +24,6 @@ import { draftOf } from './mapping/prompt.ts'
 export interface Turn extends Omit<Asking, 'withdrawn'> {
   cancelled: AbortSignal
 }
-
-const INTERNAL_ERROR = -32603
 
 export async function takeTurn(turn: Turn, prompt: ContentBlock[]): Promise<StopReason> {
   const { client, follower, sessionId, cancelled } = turn
@@ -53,9 +51,7 @@ export async function takeTurn(turn: Turn, prompt: ContentBlock[]): Promise<Stop
   // A compaction leaves the session in the pause that it found.
   if (end.reason === 'completed' || name === 'compact') return 'end_turn'
   if (queuedOf(turn, message)) await follower.say('Your message is still in the queue.')
-  if (end.reason === 'error') {
-    throw new RequestError(INTERNAL_ERROR, describePause(end), { remedy: end.remedy })
-  }
+  if (end.reason === 'error') throw new UserError(describePause(end))
   await follower.say(describePause(end))
   return stopReasonOf(end)
 }
