@@ -103,10 +103,9 @@ test('a laptop without a key adds a host, picks a folder there and sends it a ke
   await app.send('Hello')
   await expect(app.transcript).toContainText('Hello from afar.')
   expect(Object.keys(settingsIn(reprise.home))).toEqual(['hosts'])
-  expect([host, reprise].map(({ home }) => existsSync(join(home, 'keys.json')))).toEqual([
-    true,
-    false,
-  ])
+  expect(
+    [join(host.home, 'server-keys.json'), join(reprise.home, 'keys.json')].map(existsSync),
+  ).toEqual([true, false])
 
   renameSync(`${installed}.away`, installed)
   await app.menu('settings')

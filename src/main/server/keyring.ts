@@ -2,15 +2,11 @@
 
 import type { Keyring } from '../engine/index.ts'
 
-/** Tells its keys from those that an app on the same home has sealed. */
-const MARK = 'plain:'
-
 export const fileKeyring: Keyring = {
+  // An app on the same home must keep its own keys, which this cannot read.
+  file: 'server-keys.json',
   isSecure: async () => false,
-  seal: async (secret) => Buffer.from(MARK + secret).toString('base64'),
-  async unseal(sealed) {
-    const text = Buffer.from(sealed, 'base64').toString()
-    if (!text.startsWith(MARK)) throw new Error('That key was sealed by the app.')
-    return text.slice(MARK.length)
-  },
+  // Not even encoded, so that the redactor knows it if a command prints the file.
+  seal: async (secret) => secret,
+  unseal: async (sealed) => sealed,
 }

@@ -112,6 +112,29 @@ test('under sshd, it takes its home and keys from the profile, and nothing of th
   expect(isRunning(server.pid())).toBe(true)
 })
 
+test("a key that it is sent stays beside the app's, for its user alone, and out of the history", async () => {
+  const model = await standIn(({ results, lastText }) =>
+    results.length === 0 && lastText === 'Go.'
+      ? call('bash', { command: `cat '${file}'` })
+      : 'Done.',
+  )
+  const { ANTHROPIC_API_KEY: key, ...env } = model.env
+  const server = testServer({ env })
+  const [file, appsFile] = [join(server.home, 'server-keys.json'), join(server.home, 'keys.json')]
+  const apps = JSON.stringify([{ provider: null, sealed: 'c2VhbGVk' }])
+  fs.writeFileSync(appsFile, apps)
+  const first = await server.connect()
+  expect((await first.getAccess()).providers).toMatchObject([{ hasSavedKey: false }])
+  await first.saveKey({ key })
+  expect([fs.readFileSync(appsFile, 'utf8'), fs.statSync(file).mode & 0o777]).toEqual([apps, 0o600])
+
+  await server.kill()
+  const client = await server.connect()
+  const sessionId = await server.begin(client, 'Go.')
+  expect(await client.waitForRun({ sessionId })).toEqual({ reason: 'completed' })
+  expect(model.turns.at(-1).results[0].text).toContain('"sealed":"[redacted]"')
+})
+
 test('what the server had to say with no client, the next one hears', async () => {
   const server = testServer({ env: { SHELL: '/bin/false' } })
   const alerts = []

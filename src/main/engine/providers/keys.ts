@@ -8,9 +8,11 @@ import { replaceFileSync } from '../system/replace-file.ts'
 
 /** A way of sealing a secret. The desktop and the server each have one, and a command has none. */
 export interface Keyring {
+  /** Where in the home its keys are, if not in the app's file. */
+  file?: string
   /** False where it would seal with a fixed password. Asking may unlock it. */
   isSecure(): Promise<boolean>
-  /** Gives base64. Rejects with a `UserError` while it is locked. */
+  /** Rejects with a `UserError` while it is locked. */
   seal(secret: string): Promise<string>
   unseal(sealed: string): Promise<string>
 }
@@ -37,13 +39,13 @@ export interface Keys {
 const sealedKeys = z.array(
   z.object({
     provider: z.string().nullable(),
-    sealed: z.base64(),
+    sealed: z.string(),
     workspace: z.string().optional(),
   }),
 )
 
 export function createKeys(home: string, keyring: Keyring | undefined): Keys {
-  const path = join(home, 'keys.json')
+  const path = join(home, keyring?.file ?? 'keys.json')
   const unsealed = new Map<string, string>()
   const concealed = new Set<string>()
 
