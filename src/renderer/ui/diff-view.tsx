@@ -1,4 +1,4 @@
-import { ChevronsUpDown, SquareArrowOutUpRight } from 'lucide-react'
+import { ChevronsUpDown } from 'lucide-react'
 import { Fragment, type MouseEvent, type ReactNode, useMemo, useState } from 'react'
 import { headAndTail, plural } from '../../shared/text.ts'
 import { Button, IconButton } from './button.tsx'
@@ -13,7 +13,7 @@ import {
 } from './diff-lines.ts'
 import styles from './diff-view.module.css'
 import { changedWords, splitAt, type Stretch } from './diff-words.ts'
-import { useFiles } from './file-links.tsx'
+import { useFiles, useOpener } from './file-links.tsx'
 import { ColouredLine } from './highlight/coloured-line.tsx'
 import type { Line } from './highlight/tokenize.ts'
 import { useHighlight } from './highlight/use-highlight.ts'
@@ -51,6 +51,7 @@ export function DiffView(props: DiffViewProps) {
     files: [found],
     open,
   } = useFiles(file ? [{ path: file }] : [])
+  const opener = useOpener()
   const openAt = found && ((line: number) => open({ ...found, line }))
 
   const gaps = context
@@ -91,8 +92,8 @@ export function DiffView(props: DiffViewProps) {
                 {openAt && (
                   <IconButton
                     size="small"
-                    icon={SquareArrowOutUpRight}
-                    label={`Open line ${firstChangeOf(hunk)} in your editor`}
+                    icon={opener.icon}
+                    label={opener.labelOf(`line ${firstChangeOf(hunk)}`)}
                     onClick={() => openAt(firstChangeOf(hunk))}
                   />
                 )}
@@ -133,6 +134,7 @@ function HunkLines(props: HunkProps) {
   const lines = useMemo(() => hunk.lines.filter((line) => line.index < limit), [hunk, limit])
   const words = useMemo(() => changedWords(lines), [lines])
   const [old, now] = [useSide(lines, 'before', path), useSide(lines, 'after', path)]
+  const { labelOf } = useOpener()
 
   function click(line: DiffLine, { shiftKey, ctrlKey, metaKey }: MouseEvent): void {
     if (onPickLine && !ctrlKey && !metaKey) return onPickLine(line, shiftKey)
@@ -158,7 +160,7 @@ function HunkLines(props: HunkProps) {
           <button
             type="button"
             className={styles.numbers}
-            aria-label={`${onPickLine ? 'Comment on' : 'Open'} ${name}`}
+            aria-label={onPickLine ? `Comment on ${name}` : labelOf(name)}
             // The keyboard opens a hunk from its header, without a stop at each line.
             tabIndex={onPickLine ? undefined : -1}
             onClick={(event) => click(line, event)}

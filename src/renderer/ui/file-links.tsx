@@ -13,8 +13,6 @@ export interface FileLinks {
   /** Looks the paths up, and again as files change, until the returned function is called. */
   watch(paths: readonly string[], onChange: () => void): () => void
   exists(path: string): boolean
-  /** What `open` does. */
-  label: string
   open(place: FilePlace): void
 }
 
@@ -37,13 +35,30 @@ export function useFiles<Place extends FilePlace>(places: readonly Place[]) {
   }
 }
 
+/** What a control that calls `open` shows. No editor of this machine has a host's file. */
+export function useOpener() {
+  const host = useHost()
+  return host === undefined
+    ? {
+        icon: SquareArrowOutUpRight,
+        label: 'Open in your editor',
+        labelOf: (line: string) => `Open ${line} in your editor`,
+      }
+    : {
+        icon: Copy,
+        label: `Copy its path on ${host}`,
+        labelOf: (line: string) => `Copy the path of ${line}`,
+      }
+}
+
 function Link({ onOpen, children }: { onOpen: () => void; children: ReactNode }) {
+  const { label } = useOpener()
   return (
     // oxlint-disable-next-line jsx-a11y/anchor-is-valid -- unlike a button, it wraps with its sentence
     <a
       href="#"
       className={styles.link}
-      title={use(FileLinksContext)?.label}
+      title={label}
       draggable={false}
       onAuxClick={(event) => event.preventDefault()}
       onClick={(event) => {
@@ -104,15 +119,7 @@ function decoded(address: string): string {
 /** Shows only where the file is there. */
 export function OpenButton(place: FilePlace) {
   const { files, open } = useFiles([place])
-  const label = use(FileLinksContext)?.label
-  const isLocal = useHost() === undefined
-  if (!label || files.length === 0) return null
-  return (
-    <IconButton
-      size="small"
-      icon={isLocal ? SquareArrowOutUpRight : Copy}
-      label={label}
-      onClick={() => open(place)}
-    />
-  )
+  const { icon, label } = useOpener()
+  if (files.length === 0) return null
+  return <IconButton size="small" icon={icon} label={label} onClick={() => open(place)} />
 }

@@ -58,7 +58,6 @@ function createLinks(
 
   return {
     exists: (path) => existing.has(path),
-    label: host === undefined ? 'Open in your editor' : `Copy its path on ${host}`,
     open: (place) => void open(place).catch(showError),
     watch(paths, onChange) {
       watchers.set(onChange, paths)

@@ -1,9 +1,9 @@
-import { SquareArrowOutUpRight, Undo2 } from 'lucide-react'
+import { Undo2 } from 'lucide-react'
 import { useMemo } from 'react'
 import type { CallPlace } from '../../../../shared/model/changes.ts'
 import { api } from '../../../ipc/api.ts'
 import { Button, IconButton } from '../../../ui/button.tsx'
-import { useFiles } from '../../../ui/file-links.tsx'
+import { useFiles, useOpener } from '../../../ui/file-links.tsx'
 import { Menu, MenuItem } from '../../../ui/menu.tsx'
 import { showError } from '../../../ui/toast.tsx'
 import { useNow } from '../../../ui/use-now.ts'
@@ -28,13 +28,10 @@ export function CallActions({ sessionId, call, argument, step }: CallActionsProp
   const { use, result } = call
   const places = useMemo(() => placesOfCall({ use, result }, argument), [use, result, argument])
   const { files, open } = useFiles(places)
+  const { icon, label } = useOpener()
   const [only] = files
   if (!only && !step) return null
-  const opener = {
-    size: 'small',
-    icon: SquareArrowOutUpRight,
-    label: 'Open in your editor',
-  } as const
+  const opener = { size: 'small', icon, label } as const
   return (
     <span className={styles.actions}>
       {files.length > 1 ? (
