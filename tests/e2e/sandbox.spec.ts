@@ -28,7 +28,7 @@ test('a card offers auto, which confines commands and asks for the network @slow
   await expect(page.getByLabel('Approval mode')).toHaveValue('auto')
 
   await expect(page.getByText('To install the dependencies.')).toBeVisible()
-  await expect(page.getByText('also opens the services on this machine')).toBeVisible()
+  await expect(page.getByText('also opens the services on the machine')).toBeVisible()
   expect(existsSync(join(folder, 'made'))).toBe(true)
   await expectAccessible(page)
   await app.button('Allow for this session').click()

@@ -22,7 +22,7 @@ describe('with a sandbox', () => {
     const { bash, reply, client, engine, folder } = await sandboxed()
     expect((await bash('true', network)).ask).toMatchObject({
       reason: 'To install',
-      warning: expect.stringContaining('services on this machine'),
+      warning: expect.stringContaining('services on the machine'),
     })
     expect((await reply('once')).confinement).toEqual(ONLINE)
     expect((await bash('true', network)).ask).toBeDefined()

@@ -62,7 +62,7 @@ export function reworded(
         ...request,
         title: 'Let this command use the network?',
         warning:
-          'That also opens the services on this machine, such as databases and dev servers. Its files stay confined.',
+          'That also opens the services on the machine that runs it, such as databases and dev servers. Its files stay confined.',
         rules: [NETWORK_RULE],
       }
     case 'full':

@@ -39,8 +39,16 @@ export function KeyForm({ onClose }: { onClose?: () => void }) {
     return (
       <Callout>
         The key in ANTHROPIC_API_KEY is in use{host !== undefined && ` on ${host}`}, with the
-        workspace in ANTHROPIC_WORKSPACE_ID if that is set. Change them and start Reprise again, or
-        start it without them to enter a key here.
+        workspace in ANTHROPIC_WORKSPACE_ID if that is set. Change them, or unset them to enter a
+        key here, and{' '}
+        {host === undefined ? (
+          'start Reprise again'
+        ) : (
+          <>
+            run <code>reprise serve --stop</code> there
+          </>
+        )}
+        .
       </Callout>
     )
   }

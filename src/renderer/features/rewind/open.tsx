@@ -4,6 +4,7 @@ import { lazy } from 'react'
 import type { CallPlace, RewindPoint } from '../../../shared/model/changes.ts'
 import type { Entry, UserMessage } from '../../../shared/model/entries.ts'
 import { api } from '../../ipc/api.ts'
+import { hostOf } from '../../stores/sessions.ts'
 import { showOverlay } from '../../ui/overlays.tsx'
 import { showError, toast } from '../../ui/toast.tsx'
 import { describeDone } from './words.ts'
@@ -18,15 +19,18 @@ function offerUndo(sessionId: string, done: string, back: RewindPoint): void {
 }
 
 function showRewind(sessionId: string, point: RewindPoint, entry?: Entry): void {
-  showOverlay((close) => (
-    <RewindDialog
-      sessionId={sessionId}
-      point={point}
-      entry={entry}
-      onDone={(done, back) => offerUndo(sessionId, done, back)}
-      onClose={close}
-    />
-  ))
+  showOverlay(
+    (close) => (
+      <RewindDialog
+        sessionId={sessionId}
+        point={point}
+        entry={entry}
+        onDone={(done, back) => offerUndo(sessionId, done, back)}
+        onClose={close}
+      />
+    ),
+    hostOf(sessionId),
+  )
 }
 
 export const openRewind = (sessionId: string, entry: Entry): void =>
@@ -62,5 +66,8 @@ export function openEditMessage(sessionId: string, entry: Entry<UserMessage>): v
 }
 
 export function openFork(sessionId: string, entry: Entry): void {
-  showOverlay((close) => <ForkDialog sessionId={sessionId} entry={entry} onClose={close} />)
+  showOverlay(
+    (close) => <ForkDialog sessionId={sessionId} entry={entry} onClose={close} />,
+    hostOf(sessionId),
+  )
 }

@@ -4,6 +4,7 @@ import type { Session, Workspace } from '../../../shared/model/session.ts'
 import type { WorkspaceId } from '../../../shared/model/workspaces.ts'
 import { api } from '../../ipc/api.ts'
 import { showNewSession } from '../../stores/navigation.ts'
+import { hostOf } from '../../stores/sessions.ts'
 import { showOverlay } from '../../ui/overlays.tsx'
 import { toast } from '../../ui/toast.tsx'
 import { chooseFolder } from '../hosts/actions.tsx'
@@ -44,7 +45,7 @@ export const openMerge = (sessionId: string): void =>
   showOverlay((close) => <MergeDialog sessionId={sessionId} onClose={close} />)
 
 export const openPush = (sessionId: string): void =>
-  showOverlay((close) => <PushDialog sessionId={sessionId} onClose={close} />)
+  showOverlay((close) => <PushDialog sessionId={sessionId} onClose={close} />, hostOf(sessionId))
 
 export async function askToRemoveWorktree(sessionId: string, worktree: Worktree): Promise<void> {
   const { RemoveWorktreeDialog } = await removing()
