@@ -5,7 +5,6 @@ import { api } from '../../ipc/api.ts'
 import { useAction } from '../../ipc/use-action.ts'
 import { useTyped } from '../../stores/typed.ts'
 import { Button } from '../../ui/button.tsx'
-import { CodeBlock } from '../../ui/code-block.tsx'
 import { Dialog } from '../../ui/dialog.tsx'
 import { Field, Input } from '../../ui/fields.tsx'
 import { Callout, Spinner } from '../../ui/status.tsx'
@@ -28,6 +27,9 @@ function nameFor(destination: string): string {
     .replace(/^([^:]*):\d+\/?$/, '$1')
   return /^[\d.]+$/.test(machine) ? machine : machine.replace(/\..*/, '')
 }
+
+const bringIntoView = (element: HTMLElement | null) =>
+  void element?.scrollIntoView({ block: 'nearest' })
 
 export default function HostDialog({ saved, onClose }: Props) {
   const form = useId()
@@ -76,6 +78,7 @@ export default function HostDialog({ saved, onClose }: Props) {
     <>
       <output className={styles.progress}>{check.busy && `Reaching ${name}…`}</output>
       <Button onClick={afterCancelling(finish)}>Cancel</Button>
+      {suggested && <Button onClick={() => adopt(suggested)}>Use this command</Button>}
       <Button type="submit" form={form} variant="primary" aria-busy={check.busy}>
         {check.busy && <Spinner />}
         {fault ? 'Check again' : saved ? 'Check and save' : 'Check and add'}
@@ -115,16 +118,8 @@ export default function HostDialog({ saved, onClose }: Props) {
       </form>
       {check.error && <Callout tone="danger">{check.error}</Callout>}
       {fault && (
-        <div role="alert" className={styles.refusal}>
+        <div role="alert" className={styles.refusal} ref={bringIntoView}>
           <FaultView fault={fault} />
-          {suggested && (
-            <>
-              <CodeBlock code={suggested} />
-              <Button size="small" onClick={() => adopt(suggested)}>
-                Use this command
-              </Button>
-            </>
-          )}
         </div>
       )}
     </Dialog>
