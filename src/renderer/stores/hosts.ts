@@ -18,6 +18,17 @@ const isConnected = ({ state }: HostView) => state.status === 'connected'
 export const useIsReached = (name: string | undefined): boolean =>
   useHosts((all) => name === undefined || all.some((it) => it.name === name && isConnected(it)))
 
+/** Runs `action` at once, unless that host is away: then when it is back, or removed. */
+export function afterAbsence(name: string | undefined, action: () => void): void {
+  const isAway = () => useHosts.getState().some((it) => it.name === name && !isConnected(it))
+  if (!isAway()) return action()
+  const stop = useHosts.subscribe(() => {
+    if (isAway()) return
+    stop()
+    action()
+  })
+}
+
 /** Those that can be asked now. This one comes first, as undefined. */
 export const useReachedMachines = (): (string | undefined)[] =>
   useHosts(useShallow((all) => [undefined, ...all.filter(isConnected).map(({ name }) => name)]))

@@ -6,6 +6,8 @@ import { messageOf } from '../../shared/errors.ts'
 import { applyUpdate, type FeedMessage, type Transcript } from '../../shared/model/transcript.ts'
 import { api } from '../ipc/api.ts'
 import { showUnlessAway } from '../ui/toast.tsx'
+import { afterAbsence } from './hosts.ts'
+import { hostOf } from './sessions.ts'
 
 /** Past twice this many entries the oldest are dropped; they load again by position. */
 const KEPT_ENTRIES = 150
@@ -83,11 +85,13 @@ function retain(sessionId: string): () => void {
   const feed = followed.get(sessionId) ?? { users: 0, end: follow(sessionId) }
   followed.set(sessionId, feed)
   feed.users++
-  return () => {
+  function release(): void {
     if (--feed.users > 0) return
     followed.delete(sessionId)
     feed.end()
   }
+  // What was read from a host that is away could not be read again.
+  return () => afterAbsence(hostOf(sessionId), release)
 }
 
 /**
