@@ -1,4 +1,11 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  writeFileSync,
+} from 'node:fs'
 import { join } from 'node:path'
 import { callFrom, expect, expectAccessible, test as base } from '../support/app.ts'
 import { initRepository } from '../support/git.ts'
@@ -70,8 +77,16 @@ test('a laptop without a key adds a host, picks a folder there and sends it a ke
   await expect.poll(() => copied(app)).toContain('npm install')
   await expectAccessible(page)
   expect(existsSync(join(reprise.home, 'settings.json'))).toBe(false)
-  await dialog.getByLabel('Command').fill(`${installed}.away`)
+
+  // As with a version manager, only the login shell finds it.
+  const managed = join(host.root, 'managed')
+  mkdirSync(managed)
+  renameSync(`${installed}.away`, join(managed, 'reprise'))
+  appendFileSync(join(host.userFolder, '.profile'), `PATH=${managed}:$PATH\n`)
+  await app.resize(800, 600)
   await check()
+  await expect(dialog.getByText(managed)).toBeInViewport({ ratio: 1 })
+  await button('Use this command').click()
 
   await expect(dialog.getByRole('option')).toHaveText([
     'Choose ~/',
@@ -107,7 +122,7 @@ test('a laptop without a key adds a host, picks a folder there and sends it a ke
     [join(host.home, 'server-keys.json'), join(reprise.home, 'keys.json')].map(existsSync),
   ).toEqual([true, false])
 
-  renameSync(`${installed}.away`, installed)
+  renameSync(join(managed, 'reprise'), installed)
   await app.menu('settings')
   await page.getByRole('tab', { name: 'Hosts' }).click()
   await button('Edit box').click()
@@ -255,6 +270,8 @@ test('while the link is down the window stays as it was, and says so once @slow'
   await expect(first.page.getByRole('alert')).toHaveText([/nothing was sent/])
   await expect(first.page.getByText('Instruction files')).toBeVisible()
   await expect(first.page.getByRole('banner')).toContainText('~/project')
+  await first.menu('overview')
+  await first.page.getByRole('navigation').getByRole('link').click()
   await expect(first.transcript).toContainText('A needle.')
   await expectAccessible(first.page)
   await first.quit()

@@ -46,6 +46,16 @@ export type HostState =
   | { status: 'connected'; greeting: { userFolder: string; toolLabels: ToolLabels } }
   | { status: 'unreachable'; fault: HostFault; retryAt: number }
 
+/** `ssh://me@build.example.com:2222` is `build`. An address in figures stays whole. */
+export function nameForHost(destination: string): string {
+  const machine = destination
+    .trim()
+    .replace(/^ssh:\/\//, '')
+    .replace(/^.*@/, '')
+    .replace(/^([^:]*):\d+\/?$/, '$1')
+  return /^[\d.]+$/.test(machine) ? machine : machine.replace(/\..*/, '')
+}
+
 const MAX_DESTINATION_CHARS = 255
 
 /** ssh hands parts of a destination to a shell, as the `%h` and `%r` of a ProxyCommand. */

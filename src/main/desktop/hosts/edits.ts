@@ -2,7 +2,12 @@
 
 import { isDeepStrictEqual } from 'node:util'
 import { UserError } from '../../../shared/errors.ts'
-import { type Host, type HostFault, problemWithDestination } from '../../../shared/model/hosts.ts'
+import {
+  type Host,
+  type HostFault,
+  nameForHost,
+  problemWithDestination,
+} from '../../../shared/model/hosts.ts'
 import type { Client } from '../../../shared/protocol/client.ts'
 import { dial, faultOf } from '../../hosts/dial.ts'
 
@@ -29,7 +34,7 @@ export async function addHost(
 ): Promise<HostFault | null> {
   const problem = problemWithDestination(destination)
   if (problem) return { kind: 'name', message: problem }
-  const name = draft.name || machineOf(destination)
+  const name = draft.name || nameForHost(destination)
   const host = { ssh: destination, ...(command && { command }) }
   if (!replace && !NAME.test(name)) {
     throw new UserError('Name the host with up to 60 letters, digits, spaces, dots or dashes.')
@@ -65,7 +70,3 @@ export async function removeHost(local: Client, name: string): Promise<void> {
     value: Object.keys(others).length > 0 ? others : undefined,
   })
 }
-
-/** `box` of `ssh://me@box:2222`. */
-const machineOf = (destination: string) =>
-  destination.replace(/^(ssh:\/\/)?(.*@)?/, '').replace(/:\d+$/, '')

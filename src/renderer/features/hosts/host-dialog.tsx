@@ -1,5 +1,5 @@
 import { type SubmitEvent, useId, useState } from 'react'
-import type { HostFault } from '../../../shared/model/hosts.ts'
+import { type HostFault, nameForHost } from '../../../shared/model/hosts.ts'
 import type { HostView } from '../../../shared/protocol/desktop.ts'
 import { api } from '../../ipc/api.ts'
 import { useAction } from '../../ipc/use-action.ts'
@@ -18,16 +18,6 @@ interface Props {
   onClose: (name: string | null) => void
 }
 
-/** `ssh://me@build.example.com:2222` is `build`. An address in figures stays whole. */
-function nameFor(destination: string): string {
-  const machine = destination
-    .trim()
-    .replace(/^ssh:\/\//, '')
-    .replace(/^.*@/, '')
-    .replace(/^([^:]*):\d+\/?$/, '$1')
-  return /^[\d.]+$/.test(machine) ? machine : machine.replace(/\..*/, '')
-}
-
 const bringIntoView = (element: HTMLElement | null) =>
   void element?.scrollIntoView({ block: 'nearest' })
 
@@ -39,7 +29,7 @@ export default function HostDialog({ saved, onClose }: Props) {
   // It may set a variable to a key.
   const command = useTyped({ field: `${about}:command`, secret: true }, saved?.command)
   const [fault, setFault] = useState<HostFault | null>(null)
-  const name = typedName.text.trim() || nameFor(destination.text)
+  const name = typedName.text.trim() || nameForHost(destination.text)
 
   const check = useAction(async (words: string) => {
     setFault(null)
