@@ -59,6 +59,8 @@ export interface EngineOptions {
   wait?: boolean
   /** Whether it outlasts its runs, as an editor's does. Jobs then go on, and waits follow the settings. */
   lasting?: boolean
+  /** Whether it is its home's one server, which keeps the terms that commands gave their runs. */
+  serves?: boolean
   keyring?: Keyring
   /** How to start a prompt program's process where Node's own way does not work. */
   startScript?: StartScript
@@ -173,18 +175,24 @@ export function createEngine(options: EngineOptions): Engine {
     events.on((event) => event.type === 'session' && endJobsOfChild(engine, event.session))
     events.on((event) => event.type === 'session' && engine.terms.note(event.session))
     if (!resident) return
+    const takingUp = new AbortController()
+    if (options.serves) await engine.terms.restore(takingUp.signal)
     engine.news.start()
     sweeper.start()
     wakes.start().catch(core.alert)
     await engine.waits.start()
     // What the person stopped stays stopped.
-    if (settingsOrDefaults(core).resumeOnStart) resumeAll(engine, 'stop').catch(core.alert)
+    const resuming = settingsOrDefaults(core).resumeOnStart && resumeAll(engine, 'stop')
+    void Promise.resolve(resuming)
+      .catch(core.alert)
+      .finally(() => takingUp.abort())
   }
 
   /** Runs end first, since they use all the rest; then what still writes; and the store last. */
   async function close(): Promise<void> {
     await starting?.catch(() => {})
     const steps = [
+      engine.terms.close,
       engine.releases.close,
       wakes.close,
       engine.waits.close,

@@ -41,6 +41,7 @@ export async function serve(home: string, env: NodeJS.ProcessEnv): Promise<Endin
     home,
     env: { ...login.variables, ...env },
     resident: true,
+    serves: true,
     keyring: fileKeyring,
   })
   const clients = createClients(engine)

@@ -24,8 +24,11 @@ export interface Terms {
   /** They hold until `gone` has aborted and the session has come to rest. Work under way keeps its own. */
   set(sessionId: string, terms: RunTerms, gone: AbortSignal): Promise<void>
   areHeldBy(sessionId: string, gone: AbortSignal): boolean
+  /** Brings back those of the last server. Once `takenUp` aborts, a session at rest loses them. */
+  restore(takenUp: AbortSignal): Promise<void>
   /** To be told of each change of a session. */
   note(session: Session): void
+  close(this: void): void
 }
 
 export interface SessionServices extends ProviderServices {
