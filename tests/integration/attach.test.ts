@@ -37,7 +37,9 @@ test('follows a run through its sub-agent and a wait, and Ctrl+C leaves it alone
   ])
   const { costUsd, ...done } = (await run.ended).events.at(-1)
   expect(staying.events.at(-1)).toMatchObject(done)
-  expect(staying.events.at(-1).costUsd).toBeCloseTo(costUsd, 3)
+  for (const { events } of [staying, await attach().ended]) {
+    expect(events.at(-1).costUsd).toBeCloseTo(costUsd, 3)
+  }
 })
 
 test('ends as interrupted when the process that it follows is killed', async () => {

@@ -1,10 +1,18 @@
 // `reprise --host` through a real sshd.
-import { existsSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs'
+import {
+  existsSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { printedText } from '../support/cli.ts'
 import { agent, familyModel } from '../support/family.ts'
-import { git, initRepository } from '../support/git.ts'
+import { git, initRepository, writeFiles, writeScript } from '../support/git.ts'
+import { claude, jsonLines } from '../support/history-lines.ts'
 import { hostCli, inTerminal } from '../support/host-cli.ts'
 import { startOAuthServer } from '../support/oauth-server.ts'
 import { whyNoSshd } from '../support/sshd.ts'
@@ -38,22 +46,80 @@ describe.skipIf(whyNoSshd())('--host', { timeout: 120_000 }, () => {
     const approved = await there('approve', id, '--json')
     expect([approved.status, approved.events.at(-1).result]).toEqual([0, 'Done\u001b[2J\u009b2J.'])
     expect(approved.stdout).not.toContain('\u009b')
-    expect((await there('attach', id)).stdout).toBe('Done\ufffd[2J\ufffd2J.\n')
-    expect((await there('search', 'made.txt', ...dir)).stdout).toContain(host.folder)
-    expect((await there('diff', id)).stdout).toContain('+made')
+    const [attached, found, diff, expanded, unknown] = await Promise.all([
+      there('attach', id),
+      cli.reprise('search', 'made.txt', ...dir, '--host', 'box'),
+      there('diff', id),
+      there('run', 'Go', '--dir', join(cli.environment.HOME, 'project')),
+      there('stop', 'nope'),
+    ])
+    expect(attached.stdout).toBe('Done\ufffd[2J\ufffd2J.\n')
+    expect(found.stdout).toContain(host.folder)
+    expect(diff.stdout).toContain('+made')
+    expect(expanded).toMatchObject({ status: 2, stderr: expect.stringContaining("'~/project'") })
+    expect(unknown.stderr).toContain('`reprise --host box list`')
     expect((await there('commit', id, '-m', 'Make it')).status).toBe(0)
     expect(git(host.folder, 'log', '-1', '--format=%s')).toContain('Make it')
     expect((await there('trust', 'project', '--yes')).stdout).toContain(`Trusted in ${host.folder}`)
     expect(readdirSync(cli.home)).toEqual(['settings.json'])
+  })
 
-    const expanded = await there('run', 'Go', '--dir', join(cli.environment.HOME, 'project'))
-    expect(expanded).toMatchObject({ status: 2, stderr: expect.stringContaining("'~/project'") })
-    expect((await there('stop', 'nope')).stderr).toContain('`reprise --host box list`')
+  test('takes a program, a history and a new place from there, and gives ssh no key', async () => {
+    const { host, cli, there, server } = await hostCli(['Fine.'], {
+      localFiles: { 'here.jsonl': '' },
+      env: { ANTHROPIC_API_KEY: 'sk-of-this-machine' },
+    })
+    writeFiles(host.userFolder, {
+      'plan.js': 'export default ({ $ }) => $`From the program`',
+      'there.jsonl': jsonLines(claude.history(host.folder, [claude.user('Hello')])),
+    })
+    const near = join(host.root, 'near')
+    renameSync(join(near, 'ssh'), join(near, 'real'))
+    writeScript(near, 'ssh', `env >> ${near}/seen; exec ${near}/real "$@"`)
+
+    const [ran, imported] = await Promise.all([
+      there('run', '--program', 'plan.js', '--dir', 'project'),
+      there('import', 'here.jsonl', '~/there.jsonl'),
+    ])
+    expect([ran.status, imported.status]).toEqual([0, 2])
+    expect(JSON.stringify(server.turns[0].body)).toContain('From the program')
+    expect(imported.stderr).toMatch(/here.jsonl does not exist.* looked for on box/)
+    renameSync(host.folder, `${host.folder} 2`)
+    const located = await there('locate', imported.stdout.trim(), 'project 2')
+    expect(located.stdout).toBe(`Reconnected to ${host.folder} 2.\n`)
+    expect(readFileSync(join(near, 'seen'), 'utf8')).not.toContain('sk-of-this-machine')
+    expect(readdirSync(cli.home)).toEqual(['settings.json'])
+  })
+
+  test('a run keeps its terms when its server is killed or stopped, and only that run', async () => {
+    const script = [
+      ['One ', gate()],
+      ['two ', gate()],
+      limited(1),
+      bash('touch a'),
+      'three.',
+      bash('touch b'),
+    ]
+    const settings = { resumeOnStart: true, waitWhenUnavailable: false }
+    const { host, run, there } = await hostCli(script, { settings })
+    const going = run('Go', '--unattended', '--wait')
+    await shows(going, 'One')
+    process.kill(Number.parseInt(readFileSync(join(host.home, 'server.pid'), 'utf8')), 'SIGKILL')
+    await shows(going, 'two')
+    going.child.kill('SIGKILL')
+    await host.reprise('serve', '--stop')
+    const rest = await there('attach', going.events[0].id, '--json')
+    expect([rest.status, printedText(rest.events), ...outcomes(rest)]).toEqual([
+      0,
+      'One two three.',
+      'denied',
+    ])
+    expect((await there('resume', '--last', 'Again')).status).toBe(3)
   })
 
   test('is refused where it means nothing, and doctor examines the link', async () => {
     const { host, cli, there } = await hostCli(['Fine.'])
-    for (const args of [[], ['serve', '--stop'], ['relay']]) {
+    for (const args of [[], ['serve', '--stop']]) {
       expect(await there(...args)).toMatchObject({ status: 2, stdout: '' })
     }
     for (const name of ['', 'constructor']) {

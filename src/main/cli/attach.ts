@@ -26,6 +26,6 @@ function standingOf({ state, tally }: Session): string {
   if (isWorking(state)) return 'is running'
   if (endOf(state).reason === 'completed') return tally.promptAt ? 'has finished' : 'has not begun'
   const { reason } = listedState(state)
-  if (reason === 'waiting') return 'waits for its server'
+  if (reason === 'waiting') return 'waits to try the model again'
   return reason === 'approval' ? 'waits for an answer' : 'is paused'
 }

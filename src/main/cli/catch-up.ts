@@ -82,7 +82,10 @@ export function wholeFeed(
     const before = transcript.entries.filter(
       (it) => it.position < (unseen[0]?.position ?? Infinity),
     )
-    listener({ type: 'snapshot', transcript: { ...transcript, entries: before } })
+    const { tally } = transcript.session
+    const costUsd = unseen.reduce((left, entry) => left - spentOn(entry), tally.costUsd)
+    const session = { ...transcript.session, tally: { ...tally, costUsd } }
+    listener({ type: 'snapshot', transcript: { ...transcript, session, entries: before } })
     passSnapshot(transcript, unseen, replayed ? NOTHING_LIVE : transcript.live)
   }
 
@@ -94,6 +97,13 @@ export function wholeFeed(
     },
     settled: () => passing.then(() => held?.seq ?? 0),
   }
+}
+
+/** What a request, or a child that has ended, added to the session's tally. */
+function spentOn(entry: Entry): number {
+  if ('usage' in entry) return entry.costUsd ?? 0
+  if (entry.kind !== 'notice' || entry.notice.type !== 'child_ended') return 0
+  return entry.notice.costUsd ?? 0
 }
 
 const wordsIn = (block: ReplyBlock | undefined): string =>

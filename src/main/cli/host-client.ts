@@ -14,7 +14,7 @@ import { type Channel, type Client, withMethods } from '../../shared/protocol/cl
 import type { EngineEvent } from '../../shared/protocol/events.ts'
 import type { EngineCalls, Greeting } from '../../shared/protocol/index.ts'
 import { oneLine } from '../../shared/text.ts'
-import { homeFolder, readSettings } from '../engine/index.ts'
+import { homeFolder, readSettings, withoutKeys } from '../engine/index.ts'
 import { HostError } from '../hosts/dial.ts'
 import { createLink, type Link } from '../hosts/link.ts'
 import { remark } from './terminal.ts'
@@ -30,18 +30,32 @@ const STANDING = new Set<string>(['setRunTerms', 'subscribe'] satisfies Name[])
 const HARMLESS = new Set<string>([
   'attendSession',
   'attendWaits',
+  'checkHealth',
   'checkProvider',
   'composeMessage',
   'entriesBefore',
+  'exportSession',
+  'getAccess',
+  'getSandbox',
   'getSession',
   'getSettings',
+  'jobOutput',
   'listChildren',
+  'listHistories',
   'listJobs',
+  'listMcpServers',
   'listRuns',
   'listSessions',
+  'listWorkspaces',
+  'patchOfChanges',
   'personalOffer',
+  'previewCommit',
+  'previewDeletion',
+  'previewMerge',
+  'previewRewind',
   'resolveFolder',
   'reviewWorkspace',
+  'search',
   'waitForRun',
   'worktreeStatus',
 ] satisfies Name[])
@@ -65,7 +79,8 @@ export interface HostConnection {
 /** Rejects with the diagnosis if the first try fails. */
 export async function connectToHost(name: string): Promise<HostConnection> {
   const { env } = process
-  const { hosts, reconnectSecs } = await readSettings(homeFolder(env), env)
+  const settings = await readSettings(homeFolder(env), env)
+  const { hosts, reconnectSecs } = settings
   const host = Object.hasOwn(hosts, name) ? hosts[name] : undefined
   if (!host) {
     const known = Object.keys(hosts).join(', ')
@@ -74,7 +89,10 @@ export async function connectToHost(name: string): Promise<HostConnection> {
       : 'Add one in the app, or to the settings: "hosts": { "big": { "ssh": "me@big.example" } }'
     throw new UserError(`There is no host named "${oneLine(name, 60)}". ${cure}`)
   }
-  const link = createLink(name, host, env, { maxDelayMs: MAX_DELAY_MS })
+  // The `ssh` on the PATH may be a wrapper that hands its whole environment on.
+  const link = createLink(name, host, await withoutKeys(env, settings), {
+    maxDelayMs: MAX_DELAY_MS,
+  })
   return new Promise((resolve, reject) => {
     const stopListening = link.onState((state) => {
       stopListening()

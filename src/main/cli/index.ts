@@ -6,7 +6,7 @@ import { messageOf, UserError } from '../../shared/errors.ts'
 import { APPROVAL_MODES } from '../../shared/model/approvals.ts'
 import { EFFORTS } from '../../shared/model/models.ts'
 import { EXIT, exitStatusOfError } from './exit-status.ts'
-import { setHost } from './target.ts'
+import { looksForHostFlag, setHost } from './target.ts'
 import { flushOutput, printError } from './terminal.ts'
 
 let status: number = EXIT.completed
@@ -73,7 +73,6 @@ const program = new Command('reprise')
   .version(manifest.version)
   .exitOverride()
   .configureOutput({ outputError: (text) => printError(text.replace(/^error: /, '').trim()) })
-  .option('--host <name>', 'work on one of the "hosts" in the settings')
   .configureHelp({ showGlobalOptions: true })
   .hook('preAction', (root, command) => chooseHost(root.opts().host, command))
   .argument('[folder]', 'open the app, on this folder if one is given')
@@ -286,7 +285,11 @@ program
 
 try {
   // Commander would count the arguments differently where Electron stands in for Node.
-  await program.parseAsync(process.argv.slice(2), { from: 'user' })
+  const args = process.argv.slice(2)
+  if (!(await looksForHostFlag(args))) {
+    program.option('--host <name>', 'work on one of the "hosts" in the settings')
+  }
+  await program.parseAsync(args, { from: 'user' })
 } catch (error) {
   if (error instanceof CommanderError) {
     status = error.exitCode === 0 ? EXIT.completed : EXIT.usage

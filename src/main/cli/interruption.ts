@@ -8,6 +8,8 @@ import { remark } from './terminal.ts'
 
 /** A launcher passes on the Ctrl+C that the terminal has already sent to both. */
 const ECHO_MS = 500
+/** A link that has gone silent takes much longer to be noticed. */
+const SLOW_STOP_MS = 2000
 
 /** Ctrl+C is `stop`, and all else `quit`. */
 type Cause = 'stop' | 'quit'
@@ -53,10 +55,16 @@ export function watchForInterruption(
   let hasBegun = false
   let stopping: Promise<void> | undefined
 
-  const stopOnHost = () =>
-    (stopping ??= client.stop({ sessionId }).catch((error: unknown) => {
-      detaching.abort(`${failureOf(error).message} ${notStopped}`)
-    }))
+  async function sendStop(): Promise<void> {
+    const waiting = `Waiting for ${host} to stop the run. Ctrl+C again leaves without that.`
+    const timer = setTimeout(() => remark('yellow', waiting), SLOW_STOP_MS)
+    await client.stop({ sessionId }).catch((error: unknown) => {
+      const { code, message } = failureOf(error)
+      detaching.abort(code === 'link_lost' ? notStopped : `${message} ${notStopped}`)
+    })
+    clearTimeout(timer)
+  }
+  const stopOnHost = () => (stopping ??= sendStop())
 
   async function interrupt(cause: Cause): Promise<void> {
     if (host !== undefined && cause === 'stop' && !onlyWatches) {

@@ -24,6 +24,10 @@ export interface RunningEngine {
 export const readSettings = async (home: string, env: NodeJS.ProcessEnv): Promise<Settings> =>
   (await import('./settings/load.ts')).loadSettings(home, env)
 
+/** For a program that such a face starts. */
+export const withoutKeys = async (env: NodeJS.ProcessEnv, settings: Settings) =>
+  (await import('./system/child-environment.ts')).withoutKeys(env, settings)
+
 /** Loads the engine's code only now, so that finding the home folder costs nothing. */
 export async function startEngine(options: EngineOptions): Promise<RunningEngine> {
   const { connect, createEngine, environmentOf, hasWork } = await import('./engine.ts')

@@ -90,7 +90,11 @@ export function startSsh(route: Route, command: string, flags: string[] = []): S
   })
   function kill(): void {
     if (!child.pid || child.exitCode !== null || child.signalCode !== null) return
-    process.kill(detached ? -child.pid : child.pid, 'SIGTERM')
+    try {
+      process.kill(detached ? -child.pid : child.pid, 'SIGTERM')
+    } catch {
+      // macOS refuses a signal to a group that has just ended.
+    }
   }
   return { stdin: child.stdin, stdout: child.stdout, ended, kill }
 }
