@@ -23,10 +23,11 @@ const toEntry = ({ id, position, at, body }: Row): Entry => ({
   at,
 })
 
+/** Without the `+`, SQLite compiles it anew for each id, in case a partial index would serve. */
 export function lastPosition(db: Db, sessionId: string): number {
   const last = sql<{ position: number | null }>(
     db,
-    'SELECT max(position) AS position FROM entries WHERE session_id = ?',
+    'SELECT max(position) AS position FROM entries WHERE session_id = +?',
   ).get(sessionId)
   return last?.position ?? 0
 }
