@@ -4,7 +4,7 @@ import type { ApprovalMode } from '../../../shared/model/approvals.ts'
 import type { Worktree } from '../../../shared/model/changes.ts'
 import { SURROUNDINGS } from '../../../shared/model/context.ts'
 import type { NewEntry } from '../../../shared/model/entries.ts'
-import { type History, setupOf } from '../../../shared/model/history.ts'
+import { entriesOf, type History, setupOf } from '../../../shared/model/history.ts'
 import type { Unfinished } from '../../../shared/model/worktrees.ts'
 import type { Redactor } from '../system/secrets.ts'
 import { contextSource, tagged } from './context-message.ts'
@@ -121,9 +121,8 @@ const describeApproval = ({ mode, unattended }: Approval) =>
 
 /** Plan mode has a message of its own. */
 export function approvalEntries(approval: Approval, sent: History): NewEntry[] {
-  const last = sent.findLast(
-    (entry) =>
-      entry.kind === 'user' && [SURROUNDINGS, 'approval'].includes(entry.source?.name ?? ''),
+  const last = entriesOf(sent, 'user').findLast((entry) =>
+    [SURROUNDINGS, 'approval'].includes(entry.source?.name ?? ''),
   )
   if (!last || approval.mode === 'plan') return []
   const told = source.statesIn([last])[0]?.approval ?? approvalSource.statesIn([last])[0]

@@ -17,9 +17,8 @@ export const personalFolder = ({ env }: Person): string =>
 
 /** `..`, `../..` and so on to the repository's root. The person's own set-up is no project's. */
 export function waysUp(person: Person, folder: string): string[] {
-  const user = followLinks(userFolder(person.env))
   return foldersFromRoot(folder)
-    .filter((parent) => parent !== folder && parent !== user)
+    .filter((parent) => parent !== folder && parent !== followLinks(userFolder(person.env)))
     .map((parent) => relative(folder, parent))
 }
 

@@ -7,6 +7,7 @@ import { endingOf } from '../../../shared/model/endings.ts'
 import type { BoundaryChange, Entry } from '../../../shared/model/entries.ts'
 import {
   activeCompaction,
+  entriesOf,
   type History,
   isModelReply,
   noticesOf,
@@ -81,7 +82,8 @@ const isSuccess = (entry: Entry) =>
 
 /** The size above which the context is compacted without being asked. */
 export function compactionLimit(history: History, window: number, threshold: number): number {
-  const isUndone = since(history, isSuccess).some(isUndo)
+  const isUndone =
+    entriesOf(history, 'boundary').some(isUndo) && since(history, isSuccess).some(isUndo)
   if (!isUndone) return window * threshold
   // No estimate overrules the person: the server refuses the next request, or says how large it is.
   const isCounted = since(history, isUndo).some(isModelReply)
