@@ -1,5 +1,5 @@
 // The baseline: the SDK alone, printing a stream as often as Reprise does. Given the file of a request
-// body, it goes on from there as an agent would, with four synced commits and a file read a step.
+// body, it goes on from there as an agent would, with two synced commits and a file read a step.
 import { readFileSync } from 'node:fs'
 import Anthropic from '@anthropic-ai/sdk'
 
@@ -49,7 +49,7 @@ async function work(body, databasePath) {
       tool_use_id: call.id,
       content: readFileSync(use.input.path, 'utf8'),
     }
-    for (const row of [use, use, call.id, result]) insert.run(JSON.stringify(row))
+    for (const row of [use, result]) insert.run(JSON.stringify(row))
     body.messages.push({ role: 'assistant', content: [use] }, { role: 'user', content: [result] })
   }
 }

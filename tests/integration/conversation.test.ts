@@ -30,6 +30,24 @@ describe.for(['cli', 'app'])('with the store as the %s keeps it', (face) => {
   })
 })
 
+test.for([
+  ['only reads', [call('read_file', { path: 'a' }), call('glob', { pattern: '*' })], 2],
+  ['also writes', [call('read_file', { path: 'a' }), call('bash', { command: 'touch b' })], 0],
+  ['reads what is denied', [call('glob', { pattern: '*' }), call('read_file', { path: 'c' })], 0],
+])('a reply that %s is stored with the right starts', async ([, calls, starts]) => {
+  const { say, engine, server } = await testSession([calls, 'Done.'], {
+    files: { a: 'one', c: 'secret' },
+    settings: { permissions: { deny: ['Read(./c)'] } },
+  })
+  const commits = []
+  engine.onCommit(({ events }) => commits.push(events.flatMap(({ entry }) => entry?.kind ?? [])))
+  await say('Go')
+  const withReply = commits.find((kinds) => kinds.includes('assistant'))
+  expect(withReply).toEqual(['assistant', ...Array(starts).fill('tool_started')])
+  expect(server.turns[1].results).toHaveLength(2)
+  expect(JSON.stringify(server.turns[1].results)).not.toContain('secret')
+})
+
 test('a bad call is an error result that says how to mend it', async () => {
   const { say, server } = await testSession([
     [call('read_file', { file: 'x' }), call('teleport')],

@@ -55,6 +55,6 @@ async function execute(run: Run, check: Check, confinement: Confinement | undefi
     onOutput: (text) => journal.push({ type: 'output', callId: id, text }),
   })
   const result = { ...check, ...end, durationMs: Math.round(performance.now() - startedAt) }
-  await journal.seal(() => [noticeEntry({ type: 'check', ...result })])
+  await journal.seal(() => ({ entries: [noticeEntry({ type: 'check', ...result })] }))
   return result
 }

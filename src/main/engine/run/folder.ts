@@ -2,7 +2,8 @@
 
 import { existsSync } from 'node:fs'
 import type { UserMessage } from '../../../shared/model/entries.ts'
-import { noteForAgent, setupOf } from '../../../shared/model/history.ts'
+import { entriesOf, noteForAgent, setupOf } from '../../../shared/model/history.ts'
+import type { Session } from '../../../shared/model/session.ts'
 import { stillSent } from '../policy/boundaries.ts'
 import { errorHalt } from '../sessions/halt.ts'
 import { untilAborted } from '../system/until-aborted.ts'
@@ -29,10 +30,12 @@ export async function prepareFolder(run: Run): Promise<void> {
   }
 }
 
+export const hasFolders = ({ workspace, folder }: Session): boolean =>
+  existsSync(workspace) && (folder === workspace || existsSync(folder))
+
 /** Pauses the run where its folder is gone: nothing could be done there, so nothing is paid for. */
 export async function requireFolder({ engine, session }: Run): Promise<void> {
-  const { workspace, folder } = session
-  if (existsSync(workspace) && existsSync(folder)) return
+  if (hasFolders(session)) return
   const { lostFolder } = await import('../changes/locate.ts')
   const { worktreeOf } = await import('../changes/session-checkpoints.ts')
   const lost = await lostFolder(session, await worktreeOf(engine, session))
@@ -56,10 +59,10 @@ export async function deliverFileNotes(run: Run): Promise<void> {
 /** The system prompt never changes, so it may name a folder that a fork or a move has left. */
 function folderNote({ history, session: { folder } }: Run): UserMessage[] {
   const first = setupOf(history)?.folder ?? folder
-  const told = stillSent(history).findLast(
-    (entry) => entry.kind === 'user' && entry.source?.name === 'folder',
+  const told = entriesOf(stillSent(history), 'user').findLast(
+    ({ source }) => source?.name === 'folder',
   )
-  const known = told?.kind === 'user' ? told.source?.state : first
+  const known = told ? told.source?.state : first
   if (known === folder) return []
   const text = `The workspace folder is now ${folder}. Work only there, and read a file again before you change it.`
   return [noteForAgent('folder', 'Working folder changed', text, folder)]

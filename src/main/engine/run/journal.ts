@@ -6,16 +6,23 @@ import {
   pushDelta,
 } from '../../../shared/model/deltas.ts'
 import type { NewEntry } from '../../../shared/model/entries.ts'
+import type { Activity } from '../../../shared/model/session.ts'
 import type { Run } from './run.ts'
 
 /** Commits fall on a shared beat of about a frame, so that all sessions' batches share one sync. */
 const BEAT_MS = 16
 
+export interface Seal {
+  entries: NewEntry[]
+  /** What the run turns to with them. */
+  activity?: Activity
+}
+
 export interface Journal {
   /** Nobody sees the delta until it is committed. A failed commit aborts the run. */
   push(delta: Delta): void
   /** Stores what is left of the deltas together with the entries that replace them all. */
-  seal(entriesFor: (live: Live) => NewEntry[]): Promise<void>
+  seal(sealOf: (live: Live) => Seal | Promise<Seal>): Promise<void>
 }
 
 /** `owner` is the id of the reply or the tool call that the deltas belong to. */
@@ -56,13 +63,13 @@ export function openJournal(run: Run, owner: string): Journal {
       if (delta.type === 'close') schedule(0)
       else if (!timer) schedule(untilBeat())
     },
-    async seal(entriesFor) {
+    async seal(sealOf) {
       sealed = true
       clearTimeout(timer)
       await writing
       const rest = take()
-      const entries = entriesFor(live)
-      if (entries.length > 0) await run.commit({ ...rest, entries, patch: { activity: null } })
+      const { entries, activity = null } = await sealOf(live)
+      if (entries.length > 0) await run.commit({ ...rest, entries, patch: { activity } })
     },
   }
 }

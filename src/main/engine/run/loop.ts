@@ -42,6 +42,7 @@ import {
   explainServers,
   reportBrokenRules,
   reportHooksLeftOut,
+  sandboxOf,
 } from './toolbox.ts'
 import { awaitsCheck, checkWork, reportCheck } from './until.ts'
 
@@ -51,6 +52,7 @@ function createHelpers(run: Run) {
   const hooks = createRunHooks(run, checkpoints)
   return {
     toolbox: createToolbox(run),
+    sandbox: sandboxOf(run),
     checkpoints,
     hooks,
     lookForChanges: createLookout(run, checkpoints),
@@ -137,7 +139,7 @@ async function deliverQueued(run: Run): Promise<void> {
 
 async function addContext(
   run: Run,
-  { checkpoints, lookForChanges, findInstructions, program }: Helpers,
+  { checkpoints, lookForChanges, findInstructions, program, sandbox }: Helpers,
 ): Promise<void> {
   await checkpoints.awaitReport()
   await lookForChanges()
@@ -146,7 +148,7 @@ async function addContext(
   await deliverJobNotes(run, jobs)
   await run.append(...(await untilAborted(missingSurroundings(run), run.signal)))
   await run.append(...(await untilAborted(missingContext(run, findInstructions), run.signal)))
-  await explainSandbox(run)
+  await explainSandbox(run, sandbox)
   await explainServers(run)
   await program.step()
 }

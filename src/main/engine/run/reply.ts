@@ -22,6 +22,8 @@ import { errorHalt, type Halt } from '../sessions/halt.ts'
 import { replyEntries } from '../sessions/recovery.ts'
 import { type MakeRoom } from './compaction.ts'
 import { logDebug } from './debug.ts'
+import { readsToStart } from './early-reads.ts'
+import type { RunHooks } from './hooks.ts'
 import { openJournal } from './journal.ts'
 import type { LoopGuard } from './loop-guard.ts'
 import {
@@ -36,19 +38,20 @@ import { lastWait, outageHalt } from './outages.ts'
 import { withRetries } from './retries.ts'
 import type { Run } from './run.ts'
 import { requestTitle } from './side-requests.ts'
+import { type Admitted, runStarted, startOf } from './tool-calls.ts'
+import type { Toolbox } from './toolbox.ts'
 import { dropTool, repairTools } from './tool-repairs.ts'
 import { dropWebSearch } from './web-search.ts'
 
 interface Helpers {
   loopGuard: LoopGuard
   makeRoom: MakeRoom
+  toolbox: Toolbox
+  hooks: RunHooks
 }
 
 /** Resolves to null where the step has to start over, as the history or the model has changed. */
-export async function requestReply(
-  run: Run,
-  { loopGuard, makeRoom }: Helpers,
-): Promise<ReplyEnd | null> {
+export async function requestReply(run: Run, helpers: Helpers): Promise<ReplyEnd | null> {
   async function attempt(): Promise<ReplyEnd | null> {
     await noteSwitch(run)
     const { provider: name } = run.session.options
@@ -58,7 +61,7 @@ export async function requestReply(
     // Built anew for each attempt, so that a retry goes on from the words that already came.
     const conversation = buildConversation(run.history)
     const { effort } = run.session.options
-    const end = await streamReply(run, provider, origin, loopGuard, {
+    const end = await streamReply(run, provider, origin, helpers, {
       ...conversation,
       messages: addressedTo(origin, conversation.messages),
       cacheKey: run.session.id,
@@ -78,7 +81,7 @@ export async function requestReply(
   } catch (error) {
     if (!(error instanceof ModelFault) || run.signal.aborted) throw error
     logDebug(run, 'fault', { message: error.message, ...error.fault })
-    await recoverFromFault(run, error, makeRoom)
+    await recoverFromFault(run, error, helpers.makeRoom)
     return null
   }
 }
@@ -156,7 +159,7 @@ async function streamReply(
   run: Run,
   provider: Provider,
   origin: Origin,
-  loopGuard: LoopGuard,
+  { loopGuard, toolbox, hooks }: Helpers,
   request: ModelRequest,
 ): Promise<ReplyEnd | null> {
   const id = randomUUID()
@@ -167,6 +170,7 @@ async function streamReply(
   const cut = new AbortController()
   let opened = false
   let end: ReplyEnd | null = null
+  let reads: Admitted[] = []
 
   function onDelta(delta: ReplyDelta): void {
     if (!opened) {
@@ -187,10 +191,14 @@ async function streamReply(
   } catch (error) {
     if (!cut.signal.aborted) throw error
   } finally {
-    await journal.seal(({ reply }) =>
-      reply ? replyEntries(reply, end, session, run.settings) : [],
-    )
+    await journal.seal(async ({ reply }) => {
+      const entries = reply ? replyEntries(reply, end, session, run.settings) : []
+      reads = await readsToStart(run, toolbox, hooks, entries)
+      const start = startOf(reads)
+      return { ...start, entries: [...entries, ...start.entries] }
+    })
   }
+  if (reads.length > 0) await runStarted(run, hooks, reads)
   return end
 }
 

@@ -30,7 +30,7 @@ import { awaitChildren, delegate, type Delegated } from './delegation.ts'
 import { createElicitations } from './elicitations.ts'
 import { admitWithHooks, afterCalls, announceQuestion, isGuarded } from './hooks-on-calls.ts'
 import type { RunHooks } from './hooks.ts'
-import { openJournal } from './journal.ts'
+import { openJournal, type Seal } from './journal.ts'
 import type { Run } from './run.ts'
 import { isUnattended, type Toolbox } from './toolbox.ts'
 
@@ -45,7 +45,7 @@ interface Helpers {
   hooks: RunHooks
 }
 
-interface Admitted {
+export interface Admitted {
   call: ToolUseBlock
   prepared: PreparedCall
   confinement?: Confinement
@@ -60,7 +60,7 @@ export async function runOpenCalls(run: Run, helpers: Helpers): Promise<void> {
   await awaitChildren(run)
   const open = openCalls(run.history)
   if (open.length === 0) return afterCalls(run, hooks)
-  const tools = await toolbox()
+  const tools = await toolbox.all()
   const together: Admitted[] = []
   const delegated: Delegated[] = []
   const lastAgent = open.findLast(({ call }) => call.name === AGENT_TOOL)
@@ -140,22 +140,29 @@ function execute(
   return changing ? checkpoints.around(changing.call.id, changing.prepared.edit, work) : work()
 }
 
+/** What has to be stored before these calls run. */
+export const startOf = (calls: readonly Admitted[]): Seal => ({
+  entries: calls.map(({ call, confinement }) => ({
+    kind: 'tool_started',
+    callId: call.id,
+    ...(confinement && { confinement }),
+  })),
+  activity: calls[0] && { type: 'tool', call: describeCall(calls[0].call, TOOL_LABELS) },
+})
+
 async function executeAll(run: Run, hooks: RunHooks, calls: readonly Admitted[]): Promise<void> {
-  const [first] = calls
-  if (!first) return
+  if (calls.length === 0) return
   run.signal.throwIfAborted()
-  await run.commit({
-    entries: calls.map(({ call, confinement }) => ({
-      kind: 'tool_started',
-      callId: call.id,
-      ...(confinement && { confinement }),
-    })),
-    patch: { activity: { type: 'tool', call: describeCall(first.call, TOOL_LABELS) } },
-  })
+  const { entries, activity } = startOf(calls)
+  await run.commit({ entries, patch: { activity } })
   const effects = calls
     .filter(({ prepared }) => prepared.effect !== 'read')
     .map(({ call }) => ({ callId: call.id, what: describeCall(call, TOOL_LABELS) }))
   await markEffects(run.engine, run.session.id, run.history.at(-1), effects)
+  await runStarted(run, hooks, calls)
+}
+
+export async function runStarted(run: Run, hooks: RunHooks, calls: readonly Admitted[]) {
   // Every call is seen to its end, even when storing the result of one fails.
   const settle = (admitted: Admitted) => Promise.allSettled([executeOne(run, hooks, admitted)])
   const outcomes = (await pMap(calls, settle, { concurrency: CALLS_AT_ONCE })).flat()
@@ -192,7 +199,9 @@ async function executeOne(
       ? outcomeUnknown(call, outputOf(live, call.id))
       : resultOf(call, output, redact)
     const details = { ...result.details, redacted: true } as const
-    return [{ ...result, ...(redact.count() > secretsBefore && { details }), durationMs }]
+    return {
+      entries: [{ ...result, ...(redact.count() > secretsBefore && { details }), durationMs }],
+    }
   })
 }
 

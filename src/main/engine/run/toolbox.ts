@@ -22,7 +22,7 @@ import type { McpServer } from '../mcp/server.ts'
 import { isMcpSpec } from '../mcp/specs.ts'
 import { toolsOfServer } from '../mcp/tool.ts'
 import { offersTool } from '../permissions/child-rights.ts'
-import { createSandbox } from '../permissions/sandbox/sandbox.ts'
+import { createSandbox, type Sandbox } from '../permissions/sandbox/sandbox.ts'
 import { boundary, stillSent } from '../policy/boundaries.ts'
 import { withoutLargeBounds } from '../policy/schema-bounds.ts'
 import { createLocalRuntime } from '../runtime/local-runtime.ts'
@@ -64,12 +64,12 @@ export function rulesOf({
 export const isUnattended = ({ engine, session }: Pick<ToolContext, 'engine' | 'session'>) =>
   engine.attendance.isUnattended(session.id) || session.child?.restrictions.neverAsks === true
 
-const sandboxOf = (run: ToolContext) =>
+export const sandboxOf = (run: ToolContext) =>
   createSandbox(run.engine, () => run.session, outputFolderOf(run.engine.home, run.session.id))
 
 /** Tells the model of the sandbox, whenever the mode or the sandbox has changed. */
-export async function explainSandbox(run: Run): Promise<void> {
-  const rules = await untilAborted(sandboxOf(run).rules(), run.signal)
+export async function explainSandbox(run: Run, sandbox: Sandbox): Promise<void> {
+  const rules = await untilAborted(sandbox.rules(), run.signal)
   await run.append(...sandboxEntries(rules, stillSent(run.history)))
 }
 
@@ -104,15 +104,18 @@ export function toolHostOf(run: ToolContext): ToolHost {
   }
 }
 
-/** Gives the tools that a run can call right now. */
-export type Toolbox = () => Promise<Tool[]>
+/** The tools that a run can call right now. */
+export interface Toolbox {
+  builtIn(): Tool[]
+  /** Waits for MCP servers that are starting. */
+  all(): Promise<Tool[]>
+}
 
 export function createToolbox(run: Run): Toolbox {
   let builtIns: Tool[] | undefined
-  return async () =>
-    [...(builtIns ??= createBuiltIns(run)), ...(await mcpTools(run))].filter(({ spec }) =>
-      isOffered(run, spec.name),
-    )
+  const offered = (tools: Tool[]) => tools.filter(({ spec }) => isOffered(run, spec.name))
+  const builtIn = () => offered((builtIns ??= createBuiltIns(run)))
+  return { builtIn, all: async () => [...builtIn(), ...offered(await mcpTools(run))] }
 }
 
 /** A session from before there were children has never been told what one is. */
@@ -194,7 +197,7 @@ export async function ensureSetup(run: Run, toolbox: Toolbox): Promise<void> {
   await reviewWebSearch(run, rules)
   const stored = setupOf(run.history)
   if (stored) return updateTools(run, toolbox, stored)
-  const tools = specsOf(await toolbox())
+  const tools = specsOf(await toolbox.all())
   const { folder } = run.session
   const serverTools = await serverToolsFor(run, rules)
   const { provider, model } = await currentModel(run)
@@ -212,7 +215,7 @@ export async function ensureSetup(run: Run, toolbox: Toolbox): Promise<void> {
 async function updateTools(run: Run, toolbox: Toolbox, stored: Setup): Promise<void> {
   // A server that paused its own tool call takes nothing new until it has finished that.
   if (endingOf(run.history.findLast(isModelReply)) === 'paused') return
-  const tools = withoutRefused(run, stored, specsOf(await toolbox()))
+  const tools = withoutRefused(run, stored, specsOf(await toolbox.all()))
   // Earlier versions stored large bounds, which is no change of the servers.
   const before = stored.tools.filter(isMcpSpec).map(withoutLargeBounds)
   if (JSON.stringify(tools.filter(isMcpSpec)) === JSON.stringify(before)) return
