@@ -30,6 +30,8 @@ export interface DraftState {
   lastSentId: string | null
 }
 
+const joined = (texts: string[], gap: string) => texts.filter(Boolean).join(gap)
+
 export type DraftHandle = ReturnType<typeof openDraft>
 
 export function openDraft(sessionId: string) {
@@ -53,8 +55,10 @@ export function openDraft(sessionId: string) {
   /** The text's changes in this window, and how many of them the store is known to have. */
   let edits = 0
   let storedEdits = 0
-  /** How many steps have taken text from the box and not yet found it a place. */
-  let taking = 0
+  /** What steps have taken from the box and not yet found a place, oldest first. It stays stored. */
+  const taken: string[] = []
+  /** Whether the engine is changing the stored text, which a save would then undo. */
+  let isRewriting = false
 
   const reload = coalesce(async () => {
     const settledAt = storedEdits
@@ -69,15 +73,17 @@ export function openDraft(sessionId: string) {
       progress,
       ...(contents && { parts: contents.parts, clips: contents.clips }),
       // What was read may be older than what has been typed here.
-      ...(edits === settledAt && taking === 0 && { text }),
+      ...(edits === settledAt && taken.length === 0 && !isRewriting && { text }),
     })
   }, fail)
 
+  const storeText = () =>
+    api.setDraftText({ sessionId, text: joined([...taken, store.getState().text], '\n') })
+
   const saveText = coalesce(async () => {
-    // The stored text is the only lasting copy of what is being taken, and is about to be cleared.
-    if (taking > 0) return
+    if (isRewriting) return
     const saving = edits
-    await api.setDraftText({ sessionId, text: store.getState().text })
+    await storeText()
     storedEdits = saving
   }, fail)
 
@@ -102,35 +108,45 @@ export function openDraft(sessionId: string) {
     return (lastQueueStep = lastQueueStep.then(action).catch(fail))
   }
 
+  /** The caller then types, which stores what had to wait. */
+  function rewrite<Result>(call: () => Promise<Result>): Promise<Result> {
+    isRewriting = true
+    return call().finally(() => (isRewriting = false))
+  }
+
   /** For a call that puts words before the stored text, and gives them. */
   function putBack(call: () => Promise<string>): Promise<void> {
     return step(async () => {
-      taking++
       let words = ''
       try {
-        words = await call()
+        words = await rewrite(call)
       } finally {
-        taking--
-        type([words, store.getState().text].filter(Boolean).join('\n\n'))
+        type(joined([words, store.getState().text], '\n\n'))
       }
     })
   }
 
-  /** Empties the box for the next words, and puts the text back unless `use` says that it kept it. */
-  function takeText(use: (text: string) => Promise<boolean>): Promise<void> {
+  /**
+   * Empties the box for the next words, and puts the text back unless `use` says that it kept it.
+   * `intercept` comes first and may wait for a host, as it leaves the stored text alone. With null it passes.
+   */
+  function takeText(
+    use: (text: string) => Promise<boolean>,
+    intercept?: (text: string) => Promise<boolean | null>,
+  ): Promise<void> {
     const { text } = store.getState()
-    if (edits !== storedEdits && taking === 0) api.setDraftText({ sessionId, text }).catch(fail)
-    taking++
+    if (edits !== storedEdits && !isRewriting) storeText().catch(fail)
+    taken.push(text)
     edits++
     store.setState({ text: '', notice: null })
     return step(async () => {
       let kept = false
       try {
-        kept = await use(text)
+        kept = (await intercept?.(text)) ?? (await rewrite(() => use(text)))
       } finally {
-        taking--
+        taken.shift()
         const since = store.getState().text
-        type(kept ? since : [text, since].filter(Boolean).join('\n'))
+        type(kept ? since : joined([text, since], '\n'))
       }
     })
   }

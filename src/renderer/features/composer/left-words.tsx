@@ -21,10 +21,10 @@ import { useDraft } from './draft.ts'
 import styles from './composer.module.css'
 
 const KINDS: Record<string, string> = {
-  answer: 'Your answer was not sent',
-  plan: 'Your edit of the plan was not sent',
-  rules: 'Your edit of a rule was not used',
-  queued: 'Your edit of a queued message was not sent',
+  answer: 'Your answer',
+  plan: 'Your edit of the plan',
+  rules: 'Your edit of a rule',
+  queued: 'Your edit of a queued message',
 } satisfies Record<keyof typeof FIELDS, string>
 
 /** The fields that are on the screen, as one text that is the same until they change. */
@@ -38,7 +38,8 @@ function openFields({ session, queue }: Transcript): string {
 
 /** Whether the words got there all the same, as when a link dropped before the host could say so. */
 function haveArrived({ entries, queue }: Transcript, field: string, words: string): boolean {
-  const areSame = (other: unknown) => typeof other === 'string' && other.trim() === words.trim()
+  const bare = (text: string) => text.replace(/\s+/g, ' ').trim()
+  const areSame = (other: unknown) => bare([other].flat().join('\n')) === bare(words)
   return [...entries, ...queue].some((item) => {
     if ('kind' in item && item.kind !== 'user') {
       const answers = item.kind === 'decision' && field.endsWith(`:${item.callId}`)
@@ -48,6 +49,10 @@ function haveArrived({ entries, queue }: Transcript, field: string, words: strin
     return partsOfQueued(item).map(wordsOf).some(areSame)
   })
 }
+
+/** A host may have taken the words in an entry that is too far back to be loaded. */
+const isInDoubt = ({ session, entries }: Transcript) =>
+  session.host !== undefined && (entries[0]?.position ?? 1) > 1
 
 export function LeftWords({ sessionId }: { sessionId: string }) {
   const open = useTranscript(sessionId, openFields)
@@ -71,6 +76,7 @@ function Offer({ field, words }: TypedWords) {
   const { sessionId, store, type, step } = useDraft()
   const kind = KINDS[field.slice(0, field.indexOf(':'))]
   const arrived = useTranscript(sessionId, (all) => Boolean(kind) && haveArrived(all, field, words))
+  const inDoubt = useTranscript(sessionId, isInDoubt)
   useEffect(() => {
     if (arrived) void setTyped({ sessionId, field }, null)
   }, [arrived, sessionId, field])
@@ -93,7 +99,7 @@ function Offer({ field, words }: TypedWords) {
   )
   return (
     <Callout action={actions}>
-      {kind}: “{oneLine(words, 60)}”
+      {kind} {inDoubt ? 'may not have arrived' : 'was not sent'}: “{oneLine(words, 60)}”
     </Callout>
   )
 }

@@ -5,7 +5,7 @@ import { CallError, isLinkFailure } from '../../../shared/errors.ts'
 import { parseSlash, type Suggestion } from '../../../shared/model/drafts.ts'
 import { api } from '../../ipc/api.ts'
 import { runCommand, useHandlers } from '../../stores/commands.ts'
-import { useSessionList } from '../../stores/sessions.ts'
+import { hostOf } from '../../stores/sessions.ts'
 import type { DraftHandle } from './draft.ts'
 
 const WINDOW_COMMANDS = new Map<string, CommandId>([
@@ -28,9 +28,9 @@ const isAmong = (commands: Suggestion[], name: string) =>
 
 const HOST_PATIENCE_MS = 3000
 
-/** The box is not stored while a command is under way, so that cannot wait out a silent link. */
+/** What is sent from the box next waits for a command, so that cannot wait out a silent link. */
 function unlessSilent<Result>(sessionId: string, call: Promise<Result>): Promise<Result> {
-  const host = useSessionList.getState().sessions.get(sessionId)?.host
+  const host = hostOf(sessionId)
   if (host === undefined) return call
   const silence = new CallError({ code: 'link_lost', message: `${host} has not answered yet.` })
   return Promise.race([

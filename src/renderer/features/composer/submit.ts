@@ -38,9 +38,9 @@ export function send(draft: DraftHandle, delivery?: Delivery): void {
 }
 
 function submit(draft: DraftHandle, use: (text: string) => Promise<boolean>): void {
-  void draft.takeText(async (text) => {
+  void draft.takeText(use, async (text) => {
     const outcome = await runSlashCommand(draft, text)
-    if (!outcome) return use(text)
+    if (!outcome) return null
     if (outcome === 'done') return true
     const action = { label: 'Send as a message', run: () => draft.takeText(use) }
     draft.store.setState({ notice: { tone: 'warning', message: outcome.refusal, action } })
