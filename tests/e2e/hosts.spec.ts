@@ -157,9 +157,18 @@ test("a host's run is none of this machine's work, and its news and files arrive
   await expect(app.transcript).toContainText('Again,')
   expect(await electron.evaluate(({ nativeTheme }) => nativeTheme.themeSource)).toBe('light')
   expect(await electron.evaluate(() => desktop.used)).toEqual([])
-  await electron.evaluate(({ BrowserWindow }) => {
-    setImmediate(() => BrowserWindow.getAllWindows()[0].close())
-  })
+  const question = await electron.evaluate(
+    ({ BrowserWindow, dialog }) =>
+      new Promise((resolve) => {
+        dialog.showMessageBox = ({ message, detail, defaultId }) => {
+          resolve(`${message} ${detail}`)
+          return new Promise((choose) => (desktop.choose = () => choose({ response: defaultId })))
+        }
+        BrowserWindow.getAllWindows()[0].close()
+      }),
+  )
+  expect(question).toMatch(/^Quit with 1 session at work on box\? The work on box goes on/)
+  await electron.evaluate(() => void setImmediate(desktop.choose))
   expect(await app.exited).toBe(0)
   await expect.poll(host.connections).toBe(0)
   quit.release()

@@ -36,14 +36,21 @@ test('messages wait for a host that is away, through a kill, and arrive once @sl
     const buffer = await sharp({ create }).png().toBuffer()
     await app.send('In flight')
     await expect(waiting()).toContainText('May have arrived')
+    const [{ id: sessionId }] = (await callFrom(app.page, 'listSessions')).value
     await app.send('/export nothing')
-    await expect(box()).toHaveValue('/export nothing')
+    await box().fill('Meanwhile')
+    const stored = () => callFrom(app.page, 'getDraft', { sessionId, knownRevision: null })
+    await expect
+      .poll(async () => [(await stored()).value.text, await box().inputValue()], {
+        intervals: [20],
+      })
+      .toEqual(['/export nothing\nMeanwhile', 'Meanwhile'])
+    await expect(box()).toHaveValue('/export nothing\nMeanwhile')
     host.refuse()
     await app.page
       .locator('input[type=file]')
       .setInputFiles({ name: 'teal.png', mimeType: 'image/png', buffer })
     await expect(app.page.getByRole('img', { name: 'teal.png' })).toBeVisible()
-    const [{ id: sessionId }] = (await callFrom(app.page, 'listSessions')).value
     const pcm = Buffer.alloc(32_000).toString('base64')
     const { value: clip } = await callFrom(app.page, 'importRecording', { sessionId, pcm })
     await callFrom(app.page, 'confirmClip', { sessionId, ...clip, text: 'Spoken' })
@@ -56,6 +63,14 @@ test('messages wait for a host that is away, through a kill, and arrive once @sl
     await expect(box()).toHaveValue('A mistake\n\nHalf a thought')
     await expectAccessible(app.page)
 
+    const question = await app.electron.evaluate(
+      ({ BrowserWindow, dialog }) =>
+        new Promise((resolve) => {
+          dialog.showMessageBox = async ({ message }) => (resolve(message), { response: 1 })
+          BrowserWindow.getAllWindows()[0].close()
+        }),
+    )
+    expect(question).toBe('Quit with 3 messages on the way to a host?')
     await app.kill()
     app = await app.relaunch()
     await expect(box()).toHaveValue('A mistake\n\nHalf a thought')

@@ -254,9 +254,9 @@ test('a quit asks about the app’s jobs and waits, and not about a command’s 
   expect(await workUnderWay(client)).toBeNull()
 
   await app.say('Serve')
-  expect(await workUnderWay(client)).toEqual({ runs: 0, waits: 0, jobs: 1 })
+  expect(await workUnderWay(client)).toMatchObject({ runs: 0, waits: 0, jobs: 1 })
   await app.say('More')
-  expect(await workUnderWay(client)).toEqual({ runs: 0, waits: 1, jobs: 1 })
+  expect(await workUnderWay(client)).toMatchObject({ runs: 0, waits: 1, jobs: 1 })
   expect(trayContents(await client.listSessions(), await client.listRunningJobs())).toMatchObject({
     summary: 'Running: 1 · Waiting: 1 · Jobs: 2',
     needsPerson: false,
