@@ -1,6 +1,6 @@
 // What is typed for a host's session, over a real link. `crash/link-cuts.test.ts` cuts it in bulk.
 import { randomBytes, randomUUID } from 'node:crypto'
-import { readdirSync, utimesSync } from 'node:fs'
+import { readdirSync, rmSync, utimesSync, writeFileSync } from 'node:fs'
 import { extname, join } from 'node:path'
 import sharp from 'sharp'
 import { describe, expect, test } from 'vitest'
@@ -162,6 +162,54 @@ describe.skipIf(whyNoSshd())('the outbox', () => {
       'The user answered: No',
     ])
     expect(server.turns[5].lastText).toContain('Really')
+  })
+
+  test("waits in order while the host cannot store, and fetches a fork's draft after a lost answer", async () => {
+    const pair = await twoMachines(() => 'Done.')
+    const { far, host } = pair
+    const it = await pair.newSession()
+    const states = async () => (await pair.near.listParcels(it)).map(({ state }) => state)
+    const fileStore = join(host.home, 'files')
+    writeFileSync(fileStore, '')
+    await pair.near.attach({ ...it, name: 'red.png', content: image })
+    for (const text of ['First', 'Second']) {
+      await pair.near.sendDraft({ ...it, messageId: text, text })
+    }
+    await expect
+      .poll(states)
+      .toEqual([
+        { status: 'waiting', problem: expect.stringContaining('free space') },
+        { status: 'waiting' },
+      ])
+    rmSync(fileStore)
+    await expect.poll(states, { timeout: 15_000 }).toEqual([])
+    await expect.poll(() => pair.server.turns.length).toBe(2)
+    await far.waitForRun(it)
+    const entries = await far.entriesBefore({ ...it, position: 1000, limit: 100 })
+    const prompts = entries.filter(({ origin }) => origin === 'person')
+    expect(prompts.map(({ id }) => id)).toEqual(['First', 'Second'])
+
+    // The fork is listed before it is filled, and before the answer leaves.
+    const made = new Promise((resolve) =>
+      far.on('engine', ({ session }) => {
+        if (session && session.id !== it.sessionId) resolve((host.freeze(), session.id))
+      }),
+    )
+    void pair.near.fork({ ...it, position: prompts[0].position, worktree: false })
+    const fork = { sessionId: await made, knownRevision: null }
+    await pair.near.kill()
+    await pair.launch()
+    await expect
+      .poll(() => pair.near.getDraft(fork), { timeout: 15_000 })
+      .toMatchObject({ text: 'First', contents: { parts: [{ part: { type: 'image' } }] } })
+
+    // The host leaves the settings while the app is not running.
+    await pair.near.kill()
+    writeFileSync(join(pair.home, 'settings.json'), '{}')
+    await pair.launch()
+    await expect
+      .poll(() => pair.near.listTemplates())
+      .toEqual([{ name: 'Unsent to box', partCount: 2 }])
   })
 
   test('keeps unsent words as a template when their session or their host goes', async () => {

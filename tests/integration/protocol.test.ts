@@ -258,7 +258,8 @@ test('every call works over JSON', { timeout: 240_000 }, async () => {
 
   // A message for a host's session. This engine stands in for the host too.
   const hosted = { sessionId: 'b0c5' }
-  await client.keepDraftsFor({ ...hosted, host: 'box' })
+  await client.keepDraftsFor({ ...hosted, host: 'box', awaited: true })
+  await client.takeOverDraft({ ...hosted, text: '', parts: [] })
   await client.listHostedDrafts()
   await client.sendDraft({ ...hosted, messageId: 'p', text: '/compact' })
   const [{ parcel }] = await client.listParcels(hosted)

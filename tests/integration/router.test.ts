@@ -4,8 +4,12 @@ import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
+import { createMirror, NO_LISTS } from '../../src/main/desktop/hosts/mirror.ts'
+import { createSluice } from '../../src/main/desktop/hosts/news.ts'
+import { loadMirrors, saveMirrors } from '../../src/main/desktop/hosts/saved-mirrors.ts'
 import { trayContents } from '../../src/main/desktop/tray-contents.ts'
 import { workUnderWay } from '../../src/main/desktop/work.ts'
+import { newSession } from '../../src/main/engine/store/new-session.ts'
 import { proseOf } from '../../src/shared/model/join-parts.ts'
 import { message, testEngine } from '../support/engine.ts'
 import { tempFolder } from '../support/folders.ts'
@@ -71,7 +75,7 @@ describe.skipIf(whyNoSshd())('the router', { timeout: 90_000 }, () => {
     const feed = app.follow(sessionId)
     await client.send({ sessionId, message: message('Count') })
     await soon(() => JSON.stringify(feed.transcript?.live)).toContain('One')
-    expect(await workUnderWay(client)).toBeNull()
+    expect(await workUnderWay(client)).toMatchObject({ runs: 0, onHosts: ['big'] })
     await client.interruptRuns({ cause: 'sleep' })
 
     host.refuse()
@@ -302,4 +306,49 @@ describe.skipIf(whyNoSshd())('the router', { timeout: 90_000 }, () => {
     )
     expect(await client.getSession({ sessionId: own.id })).not.toHaveProperty('host')
   })
+})
+
+test('a mirror takes only so much, and a flood of events ends in one reading', async () => {
+  const told = []
+  const onFull = () => told.push('full')
+  const mirror = createMirror(NO_LISTS, { isTaken: () => false, emit() {}, onChange() {}, onFull })
+  const listOf = (length, item) => async () => Array.from({ length }, (_, at) => item(`a${at}`))
+  await mirror.read({
+    listSessions: listOf(20, (id) => newSession(id, 'x'.repeat(500_000), {})),
+    listChildren: async () => [],
+    listRunningJobs: async () => [],
+    listSessionBranches: async () => [],
+    listWorkspaces: listOf(10_000, (name) => ({ path: name, name })),
+  })
+  const { sessions, workspaces } = mirror.lists()
+  expect([sessions.length, workspaces.length, told[0]]).toEqual([15, 500, 'full'])
+  expect(mirror.admit(newSession('b', 'x'.repeat(500_000), {}))).toBe(true)
+
+  const reading = Promise.withResolvers()
+  const hasRoom = createSluice(reading.resolve)
+  expect(Array.from({ length: 1000 }).filter(hasRoom)).toHaveLength(300)
+  await reading.promise
+  expect(hasRoom()).toBe(true)
+})
+
+test('the stored mirrors are bounded, and those of the first release open', async () => {
+  const { client } = await testEngine()
+  const released = readFileSync(join(import.meta.dirname, '../fixtures/host-mirrors.json'), 'utf8')
+  const [mirror] = JSON.parse(released)
+  const { lists } = mirror
+  const spoilt = { ...mirror, lists: { ...lists, sessions: [{ id: 'ab' }, ...lists.sessions] } }
+  await client.setClientState({ key: 'host-mirrors', value: JSON.stringify([null, spoilt]) })
+  expect(await loadMirrors(client)).toMatchObject([mirror])
+
+  const [first] = lists.sessions
+  const sessions = Array.from({ length: 20_000 }, (_, at) => ({
+    ...first,
+    id: `a${at}`,
+    unread: at === 0,
+    updatedAt: at,
+  }))
+  await saveMirrors(client, [{ ...mirror, lists: { ...lists, sessions } }])
+  const kept = (await loadMirrors(client))[0].lists.sessions
+  expect(kept.slice(0, 2).map(({ id }) => id)).toEqual(['a0', 'a19999'])
+  expect(kept.length).toBeLessThan(10_000)
 })

@@ -3,6 +3,9 @@
 import type { Part } from './parts.ts'
 import type { Delivery } from './session.ts'
 
+/** A refusal within this time is the answer to the key, and the words return to the box by themselves. */
+export const ANSWER_MS = 5000
+
 /** A draft as it was sent. Its paths and commands mean nothing until the host reads them. */
 export interface Parcel {
   /** Becomes the message's id. */
@@ -25,10 +28,11 @@ interface Refusal {
 /** What became of a parcel. The first outcome is the only one, however often it is delivered. */
 export type Receipt = { status: 'sent'; unattached?: string[] } | Refusal
 
+/** `problem` is why the last try failed, if the link was not to blame. */
 export type ParcelState =
   /** The host is certain not to have it. */
-  | { status: 'waiting' }
-  /** The host may have it. `problem` is why the last try got no receipt, if the link was not to blame. */
+  | { status: 'waiting'; problem?: string }
+  /** The host may have it. */
   | { status: 'underway'; problem?: string }
   | Refusal
 
@@ -43,6 +47,8 @@ export interface StoredParcel {
 export interface HostedDrafts {
   sessionId: string
   host: string
+  /** Whether its first draft has yet to be fetched from there. */
+  awaited: boolean
 }
 
 /** The stored files that a host needs for these parts. The audio of a voice note is not among them. */

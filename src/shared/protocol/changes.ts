@@ -89,5 +89,14 @@ export const changeCalls = {
   rewind: call({ sessionId: id, point, choice }).returns<RewindPoint>(),
   editMessage: call({ sessionId: id, position, text, choice }),
   /** Without a position, the whole session. */
-  fork: call({ sessionId: id, position: position.optional(), worktree: flag }).returns<Session>(),
+  fork: call({
+    sessionId: id,
+    position: position.optional(),
+    worktree: flag,
+    /** The new session's id, for a caller that must find it also if no answer comes. */
+    forkId: z
+      .string()
+      .regex(/^[0-9a-f]{12}$/)
+      .optional(),
+  }).returns<Session>(),
 }

@@ -22,16 +22,23 @@ const parcel = z.lazy(() =>
 
 const stateOrReceipt = z.lazy(() =>
   z.discriminatedUnion('status', [
-    z.object({ status: z.literal('waiting') }),
+    z.object({ status: z.literal('waiting'), problem: text.optional() }),
     z.object({ status: z.literal('underway'), problem: text.optional() }),
     z.object({ status: z.literal('refused'), reason: text, divisible: flag.optional() }),
-    z.object({ status: z.literal('sent'), unattached: z.array(text).optional() }),
+    z.object({ status: z.literal('sent') }),
   ]),
 )
 
 export const parcelCalls = {
   /** From now on this engine takes the draft calls for a session of that host, and packs what is sent. */
-  keepDraftsFor: call({ sessionId: id, host: id, parts: parts.optional() }),
+  keepDraftsFor: call({
+    sessionId: id,
+    host: id,
+    /** For a fork that is about to be made, whose first draft will be on the host. */
+    awaited: flag.optional(),
+  }),
+  /** Adds the draft that was awaited to what is here. A second time, it does nothing. */
+  takeOverDraft: call({ sessionId: id, text, parts }),
   listHostedDrafts: call().returns<HostedDrafts[]>(),
   /** With `keepAs`, all that was not sent becomes a template. Gives its name, if there was anything. */
   dropHostedDrafts: call({ sessionId: id, keepAs: templateName.nullable() }).returns<

@@ -1,18 +1,16 @@
 /** The hosts of the settings file, as it changes, and which machine has which session. */
 
 import { isDeepStrictEqual } from 'node:util'
-import * as z from 'zod'
 import { coalesce } from '../../../shared/coalesce.ts'
 import { messageOf } from '../../../shared/errors.ts'
-import { parseJson } from '../../../shared/json.ts'
 import { headOf } from '../../../shared/model/children.ts'
 import type { Host as HostSetting } from '../../../shared/model/hosts.ts'
-import { type Client, PROTOCOL_VERSION } from '../../../shared/protocol/client.ts'
+import type { Client } from '../../../shared/protocol/client.ts'
 import type { WindowNotifications } from '../../../shared/protocol/desktop.ts'
 import type { EngineEvent } from '../../../shared/protocol/events.ts'
 import { createHost, type Host } from './host.ts'
-import type { Lists } from './mirror.ts'
 import { createOutbox } from './outbox.ts'
+import { loadMirrors, saveMirrors } from './saved-mirrors.ts'
 
 export type FleetNotifications = Pick<WindowNotifications, 'engine' | 'hosts' | 'connected'>
 
@@ -21,23 +19,8 @@ export type Notify = <Name extends keyof FleetNotifications>(
   data: FleetNotifications[Name],
 ) => void
 
-const MIRRORS = 'host-mirrors'
 /** The least time between two saves, so that no host can keep this machine's disk busy. */
 const SAVE_GAP_MS = { urgent: 250, usual: 10_000 }
-
-const list = z.array(z.looseObject({}))
-
-/** They were checked as they came from their hosts, by this version of the protocol. */
-const savedMirrors = z
-  .array(
-    z.object({
-      version: z.literal(PROTOCOL_VERSION),
-      name: z.string(),
-      ssh: z.string(),
-      lists: z.object({ sessions: list, workspaces: list, jobs: list, branches: list }),
-    }),
-  )
-  .catch([])
 
 export type Fleet = Awaited<ReturnType<typeof createFleet>>
 
@@ -51,18 +34,16 @@ export async function createFleet(
   let hosts: Host[] = []
   let saving: { timer: NodeJS.Timeout; at: number } | undefined
   let savedAt = -Infinity
+  let isArranged = false
 
   const ownerOf = (sessionId: string) => hosts.find((host) => host.has(sessionId))
   const alert = (cause: unknown) => notify('engine', { type: 'alert', message: messageOf(cause) })
   const outbox = createOutbox({ local, ownerOf, alert })
 
   const stopListening = local.on('engine', noteLocal)
-  const [stored, localSessions] = await Promise.all([
-    local.getClientState({ key: MIRRORS }),
-    local.listSessions(),
-  ])
+  const [stored, localSessions] = await Promise.all([loadMirrors(local), local.listSessions()])
   for (const { id } of localSessions) localIds.add(id)
-  let saved = savedMirrors.parse(parseJson(String(stored)))
+  let saved = stored
 
   function noteLocal(event: EngineEvent): void {
     if (event.type === 'session_removed') localIds.delete(event.sessionId)
@@ -75,12 +56,11 @@ export async function createFleet(
     clearTimeout(saving?.timer)
     saving = undefined
     savedAt = performance.now()
-    const value = hosts.flatMap(({ name, setting: { ssh }, known }) => {
+    const mirrors = hosts.flatMap(({ name, setting: { ssh }, known }) => {
       const lists = known()
-      return lists ? { version: PROTOCOL_VERSION, name, ssh, lists } : []
+      return lists ? { name, ssh, lists } : []
     })
-    // As one string, which the engine need not check field by field.
-    await local.setClientState({ key: MIRRORS, value: JSON.stringify(value) })
+    await saveMirrors(local, mirrors)
   }, alert)
 
   function saveLists(isUrgent: boolean): void {
@@ -101,12 +81,12 @@ export async function createFleet(
     const host = createHost({
       name,
       setting,
-      known: (before?.lists as Lists | undefined) ?? null,
+      known: before?.lists ?? null,
       environment,
       isTaken: (id) => localIds.has(headOf(id)) || hosts.some((it) => it !== self && it.has(id)),
       emit(event) {
         notify('engine', event)
-        if (event.type === 'session_removed') outbox.sessionGone(host, event.sessionId).catch(alert)
+        outbox.hear(host, event)
       },
       onState: tellStates,
       onConnected() {
@@ -121,7 +101,6 @@ export async function createFleet(
 
   function drop(host: Host): void {
     host.close()
-    outbox.hostRemoved(host).catch(alert)
     for (const { id } of host.list('sessions')) {
       notify('engine', { type: 'session_removed', sessionId: id, host: host.name })
     }
@@ -131,7 +110,8 @@ export async function createFleet(
   function arrange(settings: Record<string, HostSetting>): void {
     const wanted = new Map(Object.entries(settings))
     const current = hosts.map(({ name, setting }) => [name, setting])
-    if (isDeepStrictEqual([...wanted], current)) return
+    if (isArranged && isDeepStrictEqual([...wanted], current)) return
+    isArranged = true
     const leaving = new Set(hosts.filter(({ name }) => !wanted.has(name)))
     for (const [name, setting] of wanted) {
       const host =
@@ -145,6 +125,7 @@ export async function createFleet(
     hosts = [...wanted.keys()].flatMap((name) => hosts.filter((it) => it.name === name))
     saved = []
     leaving.forEach(drop)
+    outbox.keepOnly((name) => hosts.some((host) => host.name === name)).catch(alert)
     // The others may have sessions that were hidden behind those.
     if (leaving.size > 0) for (const host of hosts) void host.catchUp()
     saveLists(true)

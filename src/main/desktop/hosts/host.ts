@@ -6,14 +6,14 @@ import type { Host as HostSetting } from '../../../shared/model/hosts.ts'
 import type { Job } from '../../../shared/model/jobs.ts'
 import type { Session } from '../../../shared/model/session.ts'
 import type { ResultOf } from '../../../shared/protocol/call.ts'
-import type { Client } from '../../../shared/protocol/client.ts'
+import { type Client, withMethods } from '../../../shared/protocol/client.ts'
 import type { HostView, WindowEvent } from '../../../shared/protocol/desktop.ts'
 import { type EngineEvent, TOPICS } from '../../../shared/protocol/events.ts'
 import type { EngineCalls } from '../../../shared/protocol/index.ts'
 import { plural } from '../../../shared/text.ts'
 import { createLink, type Link } from '../../hosts/link.ts'
 import { createMirror, type Lists, NO_LISTS } from './mirror.ts'
-import { createHerald, missedNews } from './news.ts'
+import { createHerald, createSluice, missedNews } from './news.ts'
 import type { CallName } from './routes.ts'
 import { createStreams } from './streams.ts'
 
@@ -42,18 +42,31 @@ export function createHost(options: HostOptions) {
   let { name, setting } = options
   const stamp = <Thing extends object>(thing: Thing): Thing => ({ ...thing, host: name })
   const herald = createHerald()
-  const mirror = createMirror(known ?? NO_LISTS, { isTaken, emit, onChange: onListsChange })
+  // A reading tells the windows all that the dropped events would have.
+  const hasRoom = createSluice(() => void catchUp())
+  const mirror = createMirror(known ?? NO_LISTS, { isTaken, emit, onChange: onListsChange, onFull })
   const streams = createStreams(stamp)
   let hasAnswered = known !== null
   let saidClashes = 0
+  let hasSaidFull = false
   let isClosed = false
   let link: Link | undefined
   let connection: { client: Client; leave: (() => void)[] } | null = null
 
   function emit(event: EngineEvent): void {
-    const shown = event.type === 'alert' || event.type === 'news' ? herald(name, event) : event
-    if (!shown || isClosed) return
-    options.emit(stamp('session' in shown ? { ...shown, session: stamp(shown.session) } : shown))
+    const isNotice = event.type === 'alert' || event.type === 'news'
+    const shown = isNotice ? herald(name, event) : hasRoom() && event
+    if (shown) pass(shown)
+  }
+
+  function pass(event: EngineEvent): void {
+    if (isClosed) return
+    options.emit(stamp('session' in event ? { ...event, session: stamp(event.session) } : event))
+  }
+
+  function onFull(): void {
+    if (!hasSaidFull) emit({ type: 'alert', message: TOO_MUCH })
+    hasSaidFull = true
   }
 
   async function open(): Promise<void> {
@@ -92,7 +105,7 @@ export function createHost(options: HostOptions) {
     if (clashes > saidClashes) emit({ type: 'alert', message: describeClashes(clashes) })
     saidClashes = clashes
     hasAnswered = true
-    for (const topic of TOPICS) emit({ type: 'changed', topic })
+    for (const topic of TOPICS) pass({ type: 'changed', topic })
     if (connection === current) onConnected()
   }
 
@@ -105,7 +118,9 @@ export function createHost(options: HostOptions) {
 
   function own(session: Session): Session {
     if (mirror.admit(session)) return stamp(session)
-    throw new UserError(`${name} answered with a session that another machine has.`)
+    throw new UserError(
+      `${name} answered with a session that another machine has, or that is too large.`,
+    )
   }
 
   const ownOnly = <Thing extends Pick<Job, 'sessionId'>>(things: Thing[]) =>
@@ -160,8 +175,10 @@ export function createHost(options: HostOptions) {
     has: mirror.has,
     giveUp: mirror.giveUp,
     isTaken,
-    /** For the outbox. Null while the link is down. */
-    client: () => connection?.client ?? null,
+    /** The same as `call`, as methods. */
+    engine: withMethods<EngineCalls, { call: typeof call }>({ call }),
+    isConnected: () => connection !== null,
+    alert: (message: string, sessionId: string) => emit({ type: 'alert', message, sessionId }),
     retry: () => link?.retryNow(),
     /** As they are stored. Null until the host has answered once. */
     known: () => (hasAnswered ? mirror.lists() : null),
@@ -194,6 +211,9 @@ export function createHost(options: HostOptions) {
     },
   }
 }
+
+const TOO_MUCH =
+  'It lists more than the app can show, so some sessions or workspaces are left out. Delete old ones there.'
 
 const describeClashes = (count: number) =>
   `Another machine has ${plural(count, 'session')} of the same id, as after copying a home or naming one host twice. Only the other machine's are shown.`

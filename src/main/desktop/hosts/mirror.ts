@@ -19,6 +19,22 @@ export interface Lists {
 
 export const NO_LISTS: Lists = { sessions: [], workspaces: [], jobs: [], branches: [] }
 
+/** What one host may put into this machine's memory and its windows. The first is some 20,000 sessions. */
+const MAX_CHARS = { sessions: 16_000_000, otherList: 500_000 }
+const MAX_ITEMS = { workspaces: 500, jobs: 500, branches: 2000 }
+
+const sizeOf = (item: unknown) => (item === undefined ? 0 : JSON.stringify(item).length)
+
+/** Those that fit, in their order. A large one does not keep out those behind it. */
+export function within<Item>(chars: number, items: readonly Item[]): Item[] {
+  return items.filter((item) => {
+    const size = sizeOf(item)
+    if (size > chars) return false
+    chars -= size
+    return true
+  })
+}
+
 interface Options {
   /** Whether another machine has this session. */
   isTaken(sessionId: string): boolean
@@ -26,6 +42,8 @@ interface Options {
   emit(event: EngineEvent): void
   /** `isUrgent` where a kill now would lose a session, or repeat its news. */
   onChange(isUrgent: boolean): void
+  /** Something was left out for want of room. */
+  onFull(): void
 }
 
 export interface Reading {
@@ -35,26 +53,39 @@ export interface Reading {
   clashes: number
 }
 
-export function createMirror(known: Lists, { isTaken, emit, onChange }: Options) {
+export function createMirror(known: Lists, { isTaken, emit, onChange, onFull }: Options) {
   const sessions = new Map<string, Session>()
   const { sessions: knownSessions, ...others } = known
   /** The sessions that events have told of during a reading, which may be older than those. */
-  let told = new Set<string>()
+  let told: Set<string> | undefined
 
   const has = (sessionId: string) => sessions.has(headOf(sessionId))
 
   for (const session of knownSessions) if (!isTaken(session.id)) sessions.set(session.id, session)
+  let chars = [...sessions.values()].reduce((sum, session) => sum + sizeOf(session), 0)
 
-  function put(session: Session): boolean {
+  function put(session: Session, isWanted = sessions.has(session.id)): boolean {
     if (isTaken(session.id)) return false
     const before = sessions.get(session.id)
+    const growth = sizeOf(session) - sizeOf(before)
+    // A full mirror still follows the sessions that it has, and takes one that the person makes.
+    if (chars + growth > MAX_CHARS.sessions * (isWanted ? 2 : 1)) {
+      onFull()
+      return false
+    }
+    chars += growth
     sessions.set(session.id, session)
     onChange(before?.unread !== session.unread)
     return true
   }
 
+  function forget(sessionId: string): boolean {
+    chars -= sizeOf(sessions.get(sessionId))
+    return sessions.delete(sessionId)
+  }
+
   function remove(sessionId: string): void {
-    if (!sessions.delete(sessionId)) return
+    if (!forget(sessionId)) return
     onChange(true)
     emit({ type: 'session_removed', sessionId })
   }
@@ -64,7 +95,9 @@ export function createMirror(known: Lists, { isTaken, emit, onChange }: Options)
     const reader =
       <Key extends keyof typeof others>(key: Key, list: () => Promise<Lists[Key]>) =>
       async () => {
-        const items = await list().catch(() => others[key])
+        const listed = await list().catch(() => others[key])
+        const items = within<unknown>(MAX_CHARS.otherList, listed.slice(0, MAX_ITEMS[key]))
+        if (items.length < listed.length) onFull()
         if (isDeepStrictEqual(items, others[key])) return
         Object.assign(others, { [key]: items })
         onChange(key === 'workspaces')
@@ -79,10 +112,10 @@ export function createMirror(known: Lists, { isTaken, emit, onChange }: Options)
   function receive(event: EngineEvent): void {
     switch (event.type) {
       case 'session':
-        told.add(event.session.id)
+        told?.add(event.session.id)
         return void (put(event.session) && emit(event))
       case 'session_removed':
-        told.add(event.sessionId)
+        told?.add(event.sessionId)
         return remove(event.sessionId)
       case 'run_ended':
         return void (sessions.has(event.session.id) && emit(event))
@@ -107,12 +140,12 @@ export function createMirror(known: Lists, { isTaken, emit, onChange }: Options)
   }
 
   async function read(client: Client): Promise<Reading> {
-    const toldMeanwhile = (told = new Set())
+    const toldMeanwhile = (told = new Set<string>())
     const [heads, children] = await Promise.all([
       client.listSessions(),
       client.listChildren({}),
       ...[...readersOver(client).values()].map((reader) => reader()),
-    ])
+    ]).finally(() => (told = undefined))
     const listed = new Map([...heads, ...children].map((session) => [session.id, session]))
     for (const id of sessions.keys()) if (!listed.has(id) && !toldMeanwhile.has(id)) remove(id)
     const changes: Reading['changes'] = []
@@ -140,8 +173,8 @@ export function createMirror(known: Lists, { isTaken, emit, onChange }: Options)
 
     /** For a call's result, which may come before its event, or after a newer one. */
     admit(session: Session): boolean {
-      told.add(session.id)
-      return sessions.has(session.id) || put(session)
+      told?.add(session.id)
+      return sessions.has(session.id) || put(session, true)
     },
 
     admitWorkspace(workspace: Workspace): void {
@@ -152,7 +185,7 @@ export function createMirror(known: Lists, { isTaken, emit, onChange }: Options)
 
     /** Without a word, for a session that has turned up on this machine. */
     giveUp(sessionId: string): void {
-      if (sessions.delete(sessionId)) onChange(false)
+      if (forget(sessionId)) onChange(false)
     },
   }
 }

@@ -3,12 +3,21 @@
  * sent twice, which the host's receipt makes harmless.
  */
 
+import { isDeepStrictEqual } from 'node:util'
 import { coalesce } from '../../../shared/coalesce.ts'
-import { type ErrorCode, failureOf, isLinkFailure, messageOf } from '../../../shared/errors.ts'
-import { filesOf, type Parcel, type StoredParcel } from '../../../shared/model/parcels.ts'
+import { type ErrorCode, failureOf, isLinkFailure } from '../../../shared/errors.ts'
+import { describeUnattached } from '../../../shared/model/drafts.ts'
+import {
+  ANSWER_MS,
+  filesOf,
+  type Parcel,
+  type Receipt,
+  type StoredParcel,
+} from '../../../shared/model/parcels.ts'
 import type { Part } from '../../../shared/model/parts.ts'
 import type { Methods } from '../../../shared/protocol/client.ts'
 import type { EngineCalls } from '../../../shared/protocol/index.ts'
+import { oneLine } from '../../../shared/text.ts'
 
 export type Engine = Methods<EngineCalls>
 
@@ -16,6 +25,8 @@ export type Engine = Methods<EngineCalls>
 const INTERRUPTS_FOR_MS = 5000
 /** After a failure that no reconnect will follow, such as a full disk at either end. */
 const RETRY_MS = 5000
+/** Of a host's words, which are stored and shown. */
+const MAX_REASON_CHARS = 600
 
 /** The host has not looked at the parcel, and never will. */
 const UNREADABLE: ErrorCode[] = ['invalid_params', 'unknown_call']
@@ -27,19 +38,21 @@ interface CourierServices {
   hostOf(this: void, sessionId: string): Engine | null
   /** The host has no such session any more. */
   onGone(this: void, sessionId: string): Promise<void>
+  /** For what the person is to hear in whichever session they are. */
+  tell(this: void, sessionId: string, message: string): void
 }
 
-export function createCourier({ local, hostOf, onGone }: CourierServices) {
+export function createCourier({ local, hostOf, onGone, tell }: CourierServices) {
   const rounds = new Map<string, () => Promise<void>>()
-  const retries = new Set<NodeJS.Timeout>()
+  const retries = new Map<string, NodeJS.Timeout>()
   let closed = false
 
   /** Delivers what the session has waiting, if its host is there. */
   function wake(sessionId: string): void {
     const retry = (error: unknown) => {
       if (closed || isLinkFailure(error)) return
-      const timer = setTimeout(() => retries.delete(timer) && wake(sessionId), RETRY_MS)
-      retries.add(timer.unref())
+      clearTimeout(retries.get(sessionId))
+      retries.set(sessionId, setTimeout(wake, RETRY_MS, sessionId).unref())
     }
     const round = rounds.get(sessionId) ?? coalesce(() => deliverAll(sessionId), retry)
     rounds.set(sessionId, round)
@@ -62,28 +75,50 @@ export function createCourier({ local, hostOf, onGone }: CourierServices) {
     try {
       await uploadFiles(local, there, parcel.parts)
     } catch (error) {
-      if (isLinkFailure(error)) throw error
+      const { code, message } = failureOf(error)
+      const status = isFirstTry ? 'waiting' : 'underway'
+      if (code === 'storage') await noteProblem(stored, status, message)
+      if (code === 'storage' || isLinkFailure(error)) throw error
       // After an earlier try, only the host can say whether it has the message.
-      if (isFirstTry) return refuse(parcel, messageOf(error))
+      if (isFirstTry) return settle(stored, { status: 'refused', reason: message })
     }
     if (isFirstTry && !(await mark(parcel, { status: 'underway' }))) return 'settled'
 
     try {
-      await mark(parcel, await there.deliverParcel({ sessionId, parcel: asOfNow(stored) }))
-      return 'settled'
+      return await settle(stored, await there.deliverParcel({ sessionId, parcel: asOfNow(stored) }))
     } catch (error) {
       const { code, message } = failureOf(error)
       if (code === 'not_found') return 'gone'
-      if (UNREADABLE.includes(code)) return refuse(parcel, message)
+      if (UNREADABLE.includes(code)) return settle(stored, { status: 'refused', reason: message })
       if (code === 'unreachable' && isFirstTry) await mark(parcel, { status: 'waiting' })
-      if (!isLinkFailure(error)) await mark(parcel, { status: 'underway', problem: message })
+      if (!isLinkFailure(error)) await noteProblem(stored, 'underway', message)
       throw error
     }
   }
 
-  async function refuse(parcel: Parcel, reason: string): Promise<'settled'> {
-    await mark(parcel, { status: 'refused', reason })
+  async function settle(stored: StoredParcel, receipt: Receipt): Promise<'settled'> {
+    const { parcel, sessionId, packedAt } = stored
+    if (receipt.status === 'sent') {
+      await mark(parcel, { status: 'sent' })
+      if (receipt.unattached) tell(sessionId, describeUnattached(receipt.unattached))
+    } else {
+      const reason = oneLine(receipt.reason, MAX_REASON_CHARS)
+      const stands = await mark(parcel, { ...receipt, reason })
+      // By now the person may have moved on, in the belief that it goes.
+      if (stands && Date.now() - packedAt > ANSWER_MS) {
+        tell(sessionId, `A message was not sent, and waits above its session's box. ${reason}`)
+      }
+    }
     return 'settled'
+  }
+
+  async function noteProblem(
+    { parcel, state }: StoredParcel,
+    status: 'waiting' | 'underway',
+    cause: string,
+  ) {
+    const noted = { status, problem: oneLine(cause, MAX_REASON_CHARS) }
+    if (!isDeepStrictEqual(noted, state)) await mark(parcel, noted)
   }
 
   /** False if the person has taken the parcel back. */
@@ -98,7 +133,7 @@ export function createCourier({ local, hostOf, onGone }: CourierServices) {
     wake,
     close(): void {
       closed = true
-      for (const timer of retries) clearTimeout(timer)
+      for (const timer of retries.values()) clearTimeout(timer)
     },
   }
 }
@@ -117,9 +152,7 @@ async function uploadFiles(local: Engine, there: Engine, parts: readonly Part[])
   if (files.length === 0) return
   const missing = new Set(await there.missingFiles({ files }))
   // The host chooses among these, and cannot ask for any other file.
-  for (const file of files) if (missing.has(file)) await copyFile(local, there, file)
-}
-
-export async function copyFile(from: Engine, to: Engine, file: string): Promise<void> {
-  await to.storeFile({ file, content: await from.readStoredFile({ file }) })
+  for (const file of files.filter((it) => missing.has(it))) {
+    await there.storeFile({ file, content: await local.readStoredFile({ file }) })
+  }
 }

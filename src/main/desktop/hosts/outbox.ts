@@ -6,15 +6,13 @@
 import { failureOf } from '../../../shared/errors.ts'
 import { headOf } from '../../../shared/model/children.ts'
 import { FIELDS, fieldsOfAsk } from '../../../shared/model/drafts.ts'
-import { filesOf } from '../../../shared/model/parcels.ts'
-import { askIdOf, type Session } from '../../../shared/model/session.ts'
-import { type Client, withMethods } from '../../../shared/protocol/client.ts'
-import type { EngineCalls } from '../../../shared/protocol/index.ts'
-import type { Host as WholeHost } from './host.ts'
-import { copyFile, createCourier, type Engine } from './outbox-courier.ts'
+import { askIdOf } from '../../../shared/model/session.ts'
+import type { Client } from '../../../shared/protocol/client.ts'
+import type { EngineEvent } from '../../../shared/protocol/events.ts'
+import type { Host } from './host.ts'
+import { createCourier } from './outbox-courier.ts'
+import { createForks } from './outbox-forks.ts'
 import type { CallName } from './routes.ts'
-
-type Host = Pick<WholeHost, 'name' | 'call' | 'has' | 'session' | 'client'>
 
 interface OutboxServices {
   /** This machine's engine. */
@@ -35,20 +33,20 @@ const SENDS: CallName[] = ['sendDraft', 'sendOneByOne', 'bufferText']
 const READS: CallName[] = ['getDraft', 'listTypedWords', 'listParcels']
 const MAX_TEMPLATE_NAME = 90
 
-const engineOf = ({ call }: Host): Engine => withMethods<EngineCalls, Pick<Host, 'call'>>({ call })
-
 export function createOutbox({ local, ownerOf, alert }: OutboxServices) {
   const courier = createCourier({
     local,
     hostOf(sessionId) {
       const host = ownerOf(sessionId)
-      return host?.client() ? engineOf(host) : null
+      return host?.isConnected() ? host.engine : null
     },
     async onGone(sessionId) {
       const host = ownerOf(sessionId)
       if (host) await sessionGone(host, sessionId)
     },
+    tell: (sessionId, message) => ownerOf(sessionId)?.alert(message, sessionId),
   })
+  const forks = createForks(local)
   /** The sessions that this machine's engine has been told of. */
   const kept = new Map<string, Promise<void>>()
   /** By session, the latest call that uses up typed words. */
@@ -77,11 +75,7 @@ export function createOutbox({ local, ownerOf, alert }: OutboxServices) {
       deleting.add(sessionId)
       return host.call(name, params).finally(() => deleting.delete(sessionId))
     }
-    if (name === 'fork') {
-      const fork = (await host.call(name, params)) as Session
-      await fetchDraft(host, fork.id).catch(alert)
-      return fork
-    }
+    if (name === 'fork') return forks.fork(host, params)
     const fields = fieldsUsedBy(call)
     if (fields.length === 0) return host.call(name, params)
     const making = host.call(name, params).then(async () => {
@@ -91,23 +85,8 @@ export function createOutbox({ local, ownerOf, alert }: OutboxServices) {
     return making
   }
 
-  /** A fork from one of the person's messages has that message as its draft. */
-  async function fetchDraft(host: Host, sessionId: string): Promise<void> {
-    const there = engineOf(host)
-    const { text, contents } = await there.getDraft({ sessionId, knownRevision: null })
-    const parts = (contents?.parts ?? []).map(({ part }) => part)
-    if (!text && parts.length === 0) return
-    await local.keepDraftsFor({ sessionId, host: host.name })
-    await local.setDraftText({ sessionId, text })
-    // Also those that are here: to name a file's hash must not be enough to have it sent there.
-    for (const file of filesOf(parts)) await copyFile(there, local, file)
-    await local.keepDraftsFor({ sessionId, host: host.name, parts })
-    await there.removeDraftParts({ sessionId, partIds: parts.map(({ id }) => id) })
-    await there.setDraftText({ sessionId, text: '' })
-  }
-
   /** Unless the person deleted the session here, its unsent words become a template. Gives the name. */
-  function drop({ name }: Host, sessionId: string): Promise<string | null> {
+  function drop(name: string, sessionId: string): Promise<string | null> {
     kept.delete(sessionId)
     using.delete(sessionId)
     const keepAs = `Unsent to ${name}`.slice(0, MAX_TEMPLATE_NAME)
@@ -118,7 +97,7 @@ export function createOutbox({ local, ownerOf, alert }: OutboxServices) {
   }
 
   async function sessionGone(host: Host, sessionId: string): Promise<void> {
-    const template = await drop(host, sessionId)
+    const template = await drop(host.name, sessionId)
     if (template) alert(`A session on ${host.name} has been deleted. ${keptIn([template])}`)
   }
 
@@ -126,25 +105,37 @@ export function createOutbox({ local, ownerOf, alert }: OutboxServices) {
     for (const sessionId of new Set((await local.listParcels()).map((it) => it.sessionId))) {
       if (host.has(sessionId)) courier.wake(sessionId)
     }
-    for (const { sessionId, host: name } of await local.listHostedDrafts()) {
-      if (host.has(sessionId) && name !== host.name) {
+    for (const { sessionId, host: name, awaited } of await local.listHostedDrafts()) {
+      if (name !== host.name) {
+        if (!host.has(sessionId)) continue
         await local.keepDraftsFor({ sessionId, host: host.name })
-      } else if (name === host.name && !ownerOf(sessionId) && (await lacks(host, sessionId))) {
+      }
+      // The host may still be making a fork.
+      if (awaited) forks.resume(host, sessionId)
+      else if (!ownerOf(sessionId) && (await lacks(host, sessionId))) {
         await sessionGone(host, sessionId)
       }
     }
   }
 
-  async function hostRemoved(host: Host): Promise<void> {
-    const templates: string[] = []
-    for (const { sessionId, host: name } of await local.listHostedDrafts()) {
-      const template = (name === host.name || host.has(sessionId)) && (await drop(host, sessionId))
-      if (template) templates.push(template)
+  /** Also for a host that left the settings while the app was not running. */
+  async function keepOnly(isNamed: (host: string) => boolean): Promise<void> {
+    const left = (await local.listHostedDrafts()).filter(
+      ({ sessionId, host }) => !isNamed(host) && !ownerOf(sessionId),
+    )
+    for (const [name, drafts] of Map.groupBy(left, ({ host }) => host)) {
+      const dropped = await Promise.all(drafts.map(({ sessionId }) => drop(name, sessionId)))
+      const templates = dropped.filter((template) => template !== null)
+      if (templates.length > 0) alert(`${name} has been removed. ${keptIn(templates)}`)
     }
-    if (templates.length > 0) alert(`${host.name} has been removed. ${keptIn(templates)}`)
   }
 
-  return { callHere, callThere, hostConnected, hostRemoved, sessionGone, close: courier.close }
+  function hear(host: Host, event: EngineEvent): void {
+    if (event.type === 'session') void forks.fetchIfDue(host, event.session)
+    if (event.type === 'session_removed') sessionGone(host, event.sessionId).catch(alert)
+  }
+
+  return { callHere, callThere, hostConnected, keepOnly, hear, close: courier.close }
 }
 
 const lacks = (host: Host, sessionId: string): Promise<boolean> =>

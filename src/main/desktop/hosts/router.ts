@@ -31,9 +31,13 @@ export function createRouter(connect: () => Client, environment: () => Promise<N
 
   const followSettings = coalesce(
     async () => {
-      const { settings, problem } = await local.getSettings()
+      const [{ settings, problem }, drafts] = await Promise.all([
+        local.getSettings(),
+        local.listHostedDrafts(),
+      ])
+      const isNeeded = fleet !== null || Object.keys(settings.hosts).length + drafts.length > 0
       // A file that is being edited names no host, and that must not end any link.
-      if (problem || (!fleet && Object.keys(settings.hosts).length === 0)) return
+      if (problem || !isNeeded) return
       fleet ??= await (await import('./fleet.ts')).createFleet(local, environment, notify)
       if (!isClosed) fleet.arrange(settings.hosts)
     },

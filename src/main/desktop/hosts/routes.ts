@@ -125,6 +125,7 @@ const ROUTES = {
   suggestFromMcp: 'follows',
 
   keepDraftsFor: 'draft',
+  takeOverDraft: 'draft',
   listHostedDrafts: 'draft',
   dropHostedDrafts: 'draft',
   listParcels: 'draft',

@@ -41,9 +41,8 @@ export function createStreams(stamp: (session: Session) => Session) {
 
   function subscribe(subscriptionId: string, { sessionId, opened }: Feed): void {
     client?.subscribe({ sessionId, subscriptionId }).then(opened.resolve, (error: unknown) => {
-      if (isLinkFailure(error)) return
-      feeds.delete(subscriptionId)
-      opened.reject(error)
+      // It is kept all the same: a window that shows it has no other way to catch up.
+      if (!isLinkFailure(error)) opened.reject(error)
     })
   }
 

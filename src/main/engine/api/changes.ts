@@ -63,6 +63,6 @@ export const changeHandlers = (engine: Services): Handlers<typeof changeCalls> =
     const mentioned = async () => (await attachNamed(engine, sessionId, [text])).parts
     return (await rewinds()).editMessage(engine, sessionId, position, { text, mentioned }, choice)
   },
-  fork: async ({ sessionId, position, worktree }) =>
-    (await forks()).fork(engine, sessionId, position, { worktree }),
+  fork: async ({ sessionId, position, ...choice }) =>
+    (await forks()).fork(engine, sessionId, position, choice),
 })

@@ -30,7 +30,7 @@ export async function fork(
   engine: ChangeServices,
   sessionId: string,
   position: number | undefined,
-  { worktree }: { worktree: boolean },
+  { worktree, forkId }: { worktree: boolean; forkId?: string },
 ): Promise<Session> {
   const source = await engine.store.getSession(sessionId)
   const entry = position === undefined ? null : await messageAt(engine, sessionId, position)
@@ -44,7 +44,7 @@ export async function fork(
 
   return createOrDiscard(
     engine,
-    { folder: source.workspace, options: source.options },
+    { id: forkId, folder: source.workspace, options: source.options },
     async (created) => {
       const history = withoutRewound(kept)
       const abandoned = abandonOpenWork(history)

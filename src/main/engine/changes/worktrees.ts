@@ -14,7 +14,7 @@ import {
 } from '../../../shared/model/worktrees.ts'
 import { refuseChild } from '../sessions/family.ts'
 import { refuseHalfImported } from '../sessions/half-imported.ts'
-import { createSession } from '../sessions/lifecycle.ts'
+import { createSession, type SessionRequest } from '../sessions/lifecycle.ts'
 import { stopWaiting } from '../sessions/commands.ts'
 import { whileIdle } from '../sessions/recovery.ts'
 import { write, type Write } from '../store/store.ts'
@@ -93,7 +93,7 @@ export async function enterWorktree(
 /** A new session that `fill` completes, and that is deleted again if that fails. */
 export async function createOrDiscard(
   engine: ChangeServices,
-  request: { folder: string; options?: Partial<SessionOptions> },
+  request: SessionRequest,
   fill: (session: Session) => Promise<Session>,
 ): Promise<Session> {
   const session = await createSession(engine, request)

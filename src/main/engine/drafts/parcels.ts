@@ -4,7 +4,7 @@
  */
 
 import { randomUUID } from 'node:crypto'
-import { messageOf, UserError } from '../../../shared/errors.ts'
+import { failureOf, UserError } from '../../../shared/errors.ts'
 import { type SendOutcome, tidy } from '../../../shared/model/drafts.ts'
 import { filesOf, type Parcel, type Receipt } from '../../../shared/model/parcels.ts'
 import type { Part } from '../../../shared/model/parts.ts'
@@ -58,7 +58,8 @@ export function packOneByOne(core: Core, sessionId: string, text: string): Promi
 
 /**
  * A refusal is stored too, so that a copy which was held up on a dying link cannot be taken after
- * the person has been told that it was not. This fails only where nothing can be stored.
+ * the person has been told that it was not. A full disk is no refusal: this then fails, and the
+ * parcel comes again.
  */
 export async function receiveParcel(
   engine: RunServices,
@@ -67,10 +68,11 @@ export async function receiveParcel(
 ): Promise<Receipt> {
   const earlier = await engine.store.getReceipt(sessionId, parcel.id)
   if (earlier) return earlier
-  const outcome = await sendParcel(engine, sessionId, parcel).catch((error: unknown): Receipt => ({
-    status: 'refused',
-    reason: messageOf(error),
-  }))
+  const outcome = await sendParcel(engine, sessionId, parcel).catch((error: unknown): Receipt => {
+    const { code, message } = failureOf(error)
+    if (code === 'storage') throw error
+    return { status: 'refused', reason: message }
+  })
   return engine.store.closeReceipt(sessionId, parcel.id, outcome)
 }
 

@@ -39,7 +39,7 @@ export async function storeFile(home: string, bytes: Uint8Array, ext: string): P
     if (!cause) throw error
     throw new UserError(
       `A file could not be saved in ${folder} (${cause}); check its free space and permissions.`,
-      { cause: error },
+      { code: 'storage', cause: error },
     )
   }
   return file

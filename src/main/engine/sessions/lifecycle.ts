@@ -55,7 +55,8 @@ export function sessionIn(
   })
 }
 
-interface SessionRequest {
+export interface SessionRequest {
+  id?: string
   folder: string
   options?: Partial<SessionOptions>
   provisional?: boolean
@@ -63,12 +64,16 @@ interface SessionRequest {
 
 export async function createSession(
   engine: SessionServices,
-  { folder, options, provisional }: SessionRequest,
+  { id, folder, options, provisional }: SessionRequest,
 ): Promise<Session> {
   checkProgram(options)
   const { path } = await addWorkspace(engine, folder)
   if (provisional) await dropStaleProvisional(engine)
-  const session = { ...sessionIn(engine, path, options), ...(provisional && { provisional }) }
+  const session = {
+    ...sessionIn(engine, path, options),
+    ...(id && { id }),
+    ...(provisional && { provisional }),
+  }
   await engine.store.insertSession(session)
   engine.emit({ type: 'session', session })
   return session

@@ -5,7 +5,9 @@ export const parcels = `
 CREATE TABLE draft_owners (
   id TEXT PRIMARY KEY,
   own_session TEXT UNIQUE REFERENCES sessions (id) ON DELETE CASCADE,
-  host TEXT
+  host TEXT,
+  -- Set for a fork, until the draft that it was made with has been fetched from the host.
+  awaited INTEGER NOT NULL DEFAULT 0
 );
 INSERT INTO draft_owners (id, own_session) SELECT id, id FROM sessions;
 

@@ -11,7 +11,7 @@ import {
 } from '../../../../shared/model/parcels.ts'
 import type { Part } from '../../../../shared/model/parts.ts'
 import { type Db, fromJson, sql } from '../sql.ts'
-import { isHosted } from './draft-owners.ts'
+import { endAwaiting, isHosted } from './draft-owners.ts'
 import { addDraftParts, bufferParts, type SentDrafts, takeSentDrafts } from './draft-parts.ts'
 import { getDraft, setDraftText } from './drafts.ts'
 import { addTemplate } from './templates.ts'
@@ -70,11 +70,21 @@ function unpackParcel(db: Db, id: string): string {
   }
   const add = parcel.buffered ? bufferParts : addDraftParts
   add(db, sessionId, parcel.parts)
-  const { text } = getDraft(db, sessionId, null)
-  setDraftText(db, sessionId, [parcel.text, text].filter(Boolean).join('\n\n'))
+  putBefore(db, sessionId, parcel.text)
   sql(db, 'DELETE FROM parcels WHERE id = ?').run(id)
   touch(db, 'parcels', sessionId)
   return parcel.text
+}
+
+function putBefore(db: Db, sessionId: string, words: string): void {
+  const { text } = getDraft(db, sessionId, null)
+  setDraftText(db, sessionId, [words, text].filter(Boolean).join('\n\n'))
+}
+
+function takeOverDraft(db: Db, sessionId: string, text: string, parts: readonly Part[]): void {
+  if (!endAwaiting(db, sessionId)) return
+  addDraftParts(db, sessionId, parts)
+  putBefore(db, sessionId, text)
 }
 
 /** With `keepAs`, what was never sent becomes a template. Gives its name, if there was anything. */
@@ -104,4 +114,4 @@ function unsentParts(db: Db, sessionId: string): Part[] {
 }
 
 export const reads = { listParcels }
-export const writes = { packParcel, markParcel, unpackParcel, dropHostedDrafts }
+export const writes = { packParcel, markParcel, unpackParcel, takeOverDraft, dropHostedDrafts }

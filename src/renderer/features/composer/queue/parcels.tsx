@@ -3,7 +3,7 @@
 import { Copy } from 'lucide-react'
 import { useEffect, useEffectEvent, useState } from 'react'
 import { wordsOf } from '../../../../shared/model/drafts.ts'
-import { partsOfParcel, type StoredParcel } from '../../../../shared/model/parcels.ts'
+import { ANSWER_MS, partsOfParcel, type StoredParcel } from '../../../../shared/model/parcels.ts'
 import { oneLine, plural } from '../../../../shared/text.ts'
 import { api } from '../../../ipc/api.ts'
 import { useQuery } from '../../../ipc/use-query.ts'
@@ -19,8 +19,6 @@ import styles from './queue.module.css'
 
 /** How long a message may take over a link that is up, before it gets a row. */
 const UNSEEN_MS = 700
-/** A refusal within this time is the answer to the key, and the words return by themselves. */
-const ANSWER_MS = 5000
 const MAX_ROWS = 50
 
 export default function Parcels({ host }: { host: string }) {
@@ -65,7 +63,7 @@ function ParcelRow({ stored, name }: { stored: StoredParcel; name: string }) {
   const remark =
     state.status === 'refused'
       ? `Not sent. ${state.reason}`
-      : state.status === 'underway' && state.problem
+      : state.problem && `Trying again every few seconds. ${state.problem}`
   const copy = () => api.copyText({ text: parts.map(wordsOf).join('\n\n') }).catch(draft.fail)
 
   return (
