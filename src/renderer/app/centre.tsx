@@ -7,7 +7,7 @@ import { useHostView } from '../stores/hosts.ts'
 import { openSettings, useNavigation } from '../stores/navigation.ts'
 import { useSettingsStore } from '../stores/settings.ts'
 import { Boundary } from '../ui/boundary.tsx'
-import { Machine, useHost } from '../ui/machine.ts'
+import { Machine, saidOn, useHost } from '../ui/machine.ts'
 import { Page } from '../ui/page.tsx'
 import { Callout } from '../ui/status.tsx'
 import { Tabs } from '../ui/tabs.tsx'
@@ -39,8 +39,7 @@ function SettingsProblem() {
   return (
     <div className={styles.banner}>
       <Callout tone="danger" action={<SettingsFileButton size="small" />}>
-        {host !== undefined && `On ${host}: `}
-        {problem}
+        {saidOn(host, problem)}
       </Callout>
     </div>
   )

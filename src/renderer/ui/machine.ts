@@ -4,3 +4,7 @@ import { createContext, use } from 'react'
 export const Machine = createContext<string | undefined>(undefined)
 
 export const useHost = (): string | undefined => use(Machine)
+
+/** A machine's own words, which do not say whose they are. */
+export const saidOn = (host: string | undefined, words: string): string =>
+  host === undefined ? words : `On ${host}: ${words}`

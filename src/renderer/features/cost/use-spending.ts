@@ -5,6 +5,7 @@ import type { SpendingReport } from '../../../shared/model/spending.ts'
 import { workspaceKey } from '../../../shared/model/workspaces.ts'
 import { api } from '../../ipc/api.ts'
 import { useReachedMachines } from '../../stores/hosts.ts'
+import { saidOn } from '../../ui/machine.ts'
 
 interface Answer {
   day: string
@@ -54,8 +55,6 @@ export function useSpending(day: string) {
   return {
     data: current.some(([, { report }]) => report) ? { rows, sessions } : undefined,
     awaited: machines.filter((host) => host !== undefined && answers.get(host)?.day !== day),
-    errors: current.flatMap(([host, { error }]) =>
-      error ? [host === undefined ? error : `On ${host}: ${error}`] : [],
-    ),
+    errors: current.flatMap(([host, { error }]) => (error ? [saidOn(host, error)] : [])),
   }
 }

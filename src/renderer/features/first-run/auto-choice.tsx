@@ -3,7 +3,7 @@ import { useAction } from '../../ipc/use-action.ts'
 import { useFresh, useQuery } from '../../ipc/use-query.ts'
 import { useSettingsStore } from '../../stores/settings.ts'
 import { Field, Switch } from '../../ui/fields.tsx'
-import { useHost } from '../../ui/machine.ts'
+import { saidOn, useHost } from '../../ui/machine.ts'
 import styles from './first-run.module.css'
 
 const OFFER =
@@ -27,7 +27,7 @@ export function AutoChoice() {
       <Field
         inline
         label={isMissing ? 'Auto mode needs a sandbox' : 'Auto mode (recommended)'}
-        hint={isMissing ? sandbox.problem : OFFER}
+        hint={isMissing ? saidOn(host, sandbox.problem) : OFFER}
         error={save.error}
       >
         {(tie) => (

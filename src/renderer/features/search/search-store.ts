@@ -6,6 +6,7 @@ import { isLinkFailure, messageOf } from '../../../shared/errors.ts'
 import type { SearchHit, SearchPage } from '../../../shared/model/search.ts'
 import type { WorkspaceId } from '../../../shared/model/workspaces.ts'
 import { api } from '../../ipc/api.ts'
+import { saidOn } from '../../ui/machine.ts'
 import { showError } from '../../ui/toast.tsx'
 
 interface Query {
@@ -98,8 +99,6 @@ export function resultsOf({ query, answers }: Search) {
     awaited: askedOf(query).filter(
       (host) => host !== undefined && answers.get(host)?.query !== query,
     ),
-    errors: [...answers].flatMap(([host, { error }]) =>
-      error ? [host === undefined ? error : `On ${host}: ${error}`] : [],
-    ),
+    errors: [...answers].flatMap(([host, { error }]) => (error ? [saidOn(host, error)] : [])),
   }
 }

@@ -4,6 +4,7 @@ import { useFresh, useQuery } from '../../../ipc/use-query.ts'
 import { Button } from '../../../ui/button.tsx'
 import { classes } from '../../../ui/classes.ts'
 import { Select } from '../../../ui/fields.tsx'
+import { saidOn, useHost } from '../../../ui/machine.ts'
 import { Popover } from '../../../ui/popover.tsx'
 import styles from './options.module.css'
 
@@ -39,6 +40,7 @@ export function ModePicker({ sessionId, mode, onChange }: ModePickerProps) {
 
 function MissingSandbox({ sessionId }: { sessionId: string }) {
   const { data: sandbox, reload } = useQuery('getSandbox', { sessionId })
+  const host = useHost()
   useFresh(reload)
   if (!sandbox || sandbox.available) return null
   const trigger = (
@@ -50,7 +52,7 @@ function MissingSandbox({ sessionId }: { sessionId: string }) {
     <Popover trigger={trigger} label="Why there is no sandbox" align="start">
       <div className={styles.explanation}>
         <strong>Auto edits files, but asks before commands</strong>
-        <p>{sandbox.problem}</p>
+        <p>{saidOn(host, sandbox.problem)}</p>
       </div>
     </Popover>
   )
