@@ -78,6 +78,8 @@ test('a run on a host outlasts the link and the app, and is then reviewed and me
   await expect(page.getByRole('region', { name: 'sum.js' }).getByRole('insertion')).toHaveText(
     /a \+ b/,
   )
+  await expect(app.button(/^Copy the path of line/)).toBeVisible()
+  await expect(app.button(/in your editor/)).toHaveCount(0)
   await page.screenshot({ path: test.info().outputPath('review.png') })
   await app.menu('merge')
   await expect(page.getByRole('dialog').getByRole('textbox')).toHaveValue(/^A scripted commit/)

@@ -93,7 +93,7 @@ export function DiffView(props: DiffViewProps) {
                   <IconButton
                     size="small"
                     icon={opener.icon}
-                    label={opener.labelOf(`line ${firstChangeOf(hunk)}`)}
+                    label={`${opener.verb} line ${firstChangeOf(hunk)} ${opener.where}`}
                     onClick={() => openAt(firstChangeOf(hunk))}
                   />
                 )}
@@ -134,7 +134,7 @@ function HunkLines(props: HunkProps) {
   const lines = useMemo(() => hunk.lines.filter((line) => line.index < limit), [hunk, limit])
   const words = useMemo(() => changedWords(lines), [lines])
   const [old, now] = [useSide(lines, 'before', path), useSide(lines, 'after', path)]
-  const { labelOf } = useOpener()
+  const { verb } = useOpener()
 
   function click(line: DiffLine, { shiftKey, ctrlKey, metaKey }: MouseEvent): void {
     if (onPickLine && !ctrlKey && !metaKey) return onPickLine(line, shiftKey)
@@ -160,7 +160,7 @@ function HunkLines(props: HunkProps) {
           <button
             type="button"
             className={styles.numbers}
-            aria-label={onPickLine ? `Comment on ${name}` : labelOf(name)}
+            aria-label={`${onPickLine ? 'Comment on' : verb} ${name}`}
             // The keyboard opens a hunk from its header, without a stop at each line.
             tabIndex={onPickLine ? undefined : -1}
             onClick={(event) => click(line, event)}

@@ -42,12 +42,14 @@ export function useOpener() {
     ? {
         icon: SquareArrowOutUpRight,
         label: 'Open in your editor',
-        labelOf: (line: string) => `Open ${line} in your editor`,
+        verb: 'Open',
+        where: 'in your editor',
       }
     : {
         icon: Copy,
         label: `Copy its path on ${host}`,
-        labelOf: (line: string) => `Copy the path of ${line}`,
+        verb: 'Copy the path of',
+        where: `on ${host}`,
       }
 }
 
