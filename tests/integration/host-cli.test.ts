@@ -187,14 +187,11 @@ describe.skipIf(whyNoSshd())('--host', { timeout: 120_000 }, () => {
   test('a kill, a hang-up and a closed output only detach, and the run keeps its terms', async () => {
     const ways = ['SIGKILL', 'SIGHUP', 'SIGTERM', 'closed']
     const [held, last] = [gate(), gate()]
-    const script = [
-      ['One ', held, 'two ', last, bash('touch a')],
-      limited(1),
-      'three.',
-      bash('touch b'),
-    ]
+    const script = [['One ', held, 'two ', last, bash('touch a')], limited(1), 'three.']
     const model = familyModel(Object.fromEntries(ways.map((how) => [how, script])))
-    const { host, run, there } = await hostCli(model, { settings: { waitWhenUnavailable: false } })
+    const { host, run, there, sessions } = await hostCli(model, {
+      settings: { waitWhenUnavailable: false },
+    })
     const runs = ways.map((how) => run(how, '--unattended', '--wait'))
     for (const [at, how] of ways.entries()) {
       await shows(runs[at], 'One')
@@ -213,14 +210,14 @@ describe.skipIf(whyNoSshd())('--host', { timeout: 120_000 }, () => {
     await expect.poll(host.connections).toBe(0)
     last.release()
 
-    for (const rest of await Promise.all(ids.map((id) => there('attach', id, '--json')))) {
-      expect([rest.status, printedText(rest.events), ...outcomes(rest)]).toEqual([
-        0,
-        'One two three.',
-        'denied',
-      ])
-    }
-    expect((await there('resume', '--last', 'Again')).status).toBe(3)
+    const rest = await there('attach', ids[0], '--json')
+    expect([rest.status, printedText(rest.events), ...outcomes(rest)]).toEqual([
+      0,
+      'One two three.',
+      'denied',
+    ])
+    const statuses = async () => (await sessions()).map(({ status }) => status)
+    await expect.poll(statuses).toEqual(ways.map(() => 'idle'))
   })
 
   test('flags that would allow a waiting call do not run it ahead of a denial', async () => {

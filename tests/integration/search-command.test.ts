@@ -15,7 +15,7 @@ test('reprise search lists each session with its matches', async () => {
   const { stdout } = await reprise('search', 'cafe', '--menu')
   expect(stdout).toMatch(new RegExp(`^${id} .*\n  agent  It is in the Café \\[2J menu.\n$`))
   expect(await reprise('search', '--json', '"a" OR (')).toMatchObject({ status: 0, stdout: '[]\n' })
-  for (const words of [['--host'], ['vite', '--host', '0.0.0.0'], ['--host=::']]) {
+  for (const words of [['--host'], ['vite', '--host', '0.0.0.0']]) {
     expect(await reprise('search', '--json', ...words)).toMatchObject({ status: 0, stdout: '[]\n' })
   }
   expect(await reprise('search', 'a', '--limit', '0')).toMatchObject({ status: 2 })

@@ -182,10 +182,11 @@ export function createEngine(options: EngineOptions): Engine {
     wakes.start().catch(core.alert)
     await engine.waits.start()
     // What the person stopped stays stopped.
-    const resuming = settingsOrDefaults(core).resumeOnStart && resumeAll(engine, 'stop')
-    void Promise.resolve(resuming)
-      .catch(core.alert)
-      .finally(() => takingUp.abort())
+    const resuming =
+      settingsOrDefaults(core).resumeOnStart && resumeAll(engine, 'stop').catch(core.alert)
+    // A command that connects again must not take a run that is about to resume for one that has ended.
+    if (options.serves) await resuming
+    takingUp.abort()
   }
 
   /** Runs end first, since they use all the rest; then what still writes; and the store last. */
