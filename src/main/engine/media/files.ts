@@ -3,7 +3,7 @@
 import { createHash } from 'node:crypto'
 import { mkdir, utimes } from 'node:fs/promises'
 import { extname, join } from 'node:path'
-import { codeOf, UserError } from '../../../shared/errors.ts'
+import { codeOf, messageOf, UserError } from '../../../shared/errors.ts'
 import { isStoredName } from '../../../shared/model/parts.ts'
 import { syncFolder } from '../system/files.ts'
 import { readFile } from '../system/open-files.ts'
@@ -39,7 +39,7 @@ export async function storeFile(home: string, bytes: Uint8Array, ext: string): P
     if (!cause) throw error
     throw new UserError(
       `A file could not be saved in ${folder} (${cause}); check its free space and permissions.`,
-      { code: 'storage', cause: error },
+      { cause: error },
     )
   }
   return file
@@ -49,7 +49,10 @@ export async function storeFile(home: string, bytes: Uint8Array, ext: string): P
 export async function storeNamedFile(home: string, file: string, bytes: Uint8Array): Promise<void> {
   const ext = extname(file).slice(1)
   if (nameOf(bytes, ext) !== file) throw new UserError(`This is not the content of ${file}.`)
-  await storeFile(home, bytes, ext)
+  await storeFile(home, bytes, ext).catch((error: unknown) => {
+    // By this code, the sender knows to try again.
+    throw new UserError(messageOf(error), { code: 'storage', cause: error })
+  })
 }
 
 /** Those that are there count as new, as after `storeFile`. */
