@@ -84,6 +84,7 @@ test('messages wait for a host that is away, through a kill, and arrive once @sl
     await expect(queue).toContainText('2 queued', { timeout: 40_000 })
     await expect(queue.getByRole('img', { name: 'teal.png' })).toHaveJSProperty('naturalWidth', 80)
     await expect(waiting()).toContainText('Not sent. This session is already running')
+    await expect(app.page.getByRole('alert')).toContainText('box: A message was not sent')
     await app.button('Put in the box').click()
     await expect(waiting()).toBeHidden()
     held.release()

@@ -5,7 +5,7 @@ import { writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { createMirror, NO_LISTS } from '../../src/main/desktop/hosts/mirror.ts'
-import { createSluice } from '../../src/main/desktop/hosts/news.ts'
+import { createSluice } from '../../src/main/desktop/hosts/sluice.ts'
 import { loadMirrors, saveMirrors } from '../../src/main/desktop/hosts/saved-mirrors.ts'
 import { trayContents } from '../../src/main/desktop/tray-contents.ts'
 import { workUnderWay } from '../../src/main/desktop/work.ts'
@@ -281,10 +281,15 @@ describe.skipIf(whyNoSshd())('the router', { timeout: 90_000 }, () => {
     await Promise.all([ownFeed.opened, feed.opened])
     const forged = { ...own, title: 'Forged' }
     const snapshot = { type: 'snapshot', transcript: { ...feed.transcript, session: forged } }
+    const [{ subscriptionId }] = host.calls('subscribe')
     app.events.length = 0
     await host.say([
       ['feed', { subscriptionId: 'own', message: snapshot }],
-      ['feed', { subscriptionId: host.calls('subscribe')[0].subscriptionId, message: snapshot }],
+      ['feed', { subscriptionId, message: snapshot }],
+      ...Array(50).fill([
+        'feed',
+        { subscriptionId, message: { ...snapshot, transcript: feed.transcript } },
+      ]),
       ...[
         { type: 'session', session: forged },
         { type: 'session_removed', sessionId: own.id },
@@ -305,6 +310,8 @@ describe.skipIf(whyNoSshd())('the router', { timeout: 90_000 }, () => {
       Array(4).fill('big: Look'),
     )
     expect(await client.getSession({ sessionId: own.id })).not.toHaveProperty('host')
+    await soon(() => host.calls('subscribe')).toHaveLength(2)
+    expect(feed.snapshots).toBeLessThan(25)
   })
 })
 
@@ -325,10 +332,10 @@ test('a mirror takes only so much, and a flood of events ends in one reading', a
   expect(mirror.admit(newSession('b', 'x'.repeat(500_000), {}))).toBe(true)
 
   const reading = Promise.withResolvers()
-  const hasRoom = createSluice(reading.resolve)
-  expect(Array.from({ length: 1000 }).filter(hasRoom)).toHaveLength(300)
+  const hasRoom = createSluice(300, reading.resolve)
+  expect(Array(1000).fill(10).filter(hasRoom)).toHaveLength(30)
   await reading.promise
-  expect(hasRoom()).toBe(true)
+  expect(hasRoom(1)).toBe(true)
 })
 
 test('the stored mirrors are bounded, and those of the first release open', async () => {

@@ -71,6 +71,11 @@ describe('what a host sends', () => {
     expect(() => checkResult('getSession', session(fields))).toThrow(`cannot read (${where}`)
   })
 
+  test('has its labels cut', () => {
+    const { title } = checkResult('getSession', session({ title: 'x'.repeat(5000) }))
+    expect(title).toHaveLength(4096)
+  })
+
   test('is refused for an address that is none, and for a known event that is not whole', () => {
     expect(() => checkResult('beginMcpSignIn', { id: 'a', url: 'no address' })).toThrow('.url')
     expect(() => readEvents({ type: 'deltas', deltas: [{ type: 'text', index: 0 }] })).toThrow(

@@ -13,9 +13,14 @@ import type { EngineCalls } from '../../../shared/protocol/index.ts'
 import { plural } from '../../../shared/text.ts'
 import { createLink, type Link } from '../../hosts/link.ts'
 import { createMirror, type Lists, NO_LISTS } from './mirror.ts'
-import { createHerald, createSluice, missedNews } from './news.ts'
+import { createHerald, missedNews } from './news.ts'
 import type { CallName } from './routes.ts'
+import { createSluice } from './sluice.ts'
 import { createStreams } from './streams.ts'
+
+const EVENTS_A_SECOND = 300
+/** A window goes over all sessions for each event, so fewer pass for a host with more than these. */
+const FULL_RATE_SESSIONS = 2000
 
 export interface HostOptions {
   name: string
@@ -42,8 +47,7 @@ export function createHost(options: HostOptions) {
   let { name, setting } = options
   const stamp = <Thing extends object>(thing: Thing): Thing => ({ ...thing, host: name })
   const herald = createHerald()
-  // A reading tells the windows all that the dropped events would have.
-  const hasRoom = createSluice(() => void catchUp())
+  const hasRoom = createSluice(EVENTS_A_SECOND, () => void catchUp())
   const mirror = createMirror(known ?? NO_LISTS, { isTaken, emit, onChange: onListsChange, onFull })
   const streams = createStreams(stamp)
   let hasAnswered = known !== null
@@ -54,8 +58,9 @@ export function createHost(options: HostOptions) {
   let connection: { client: Client; leave: (() => void)[] } | null = null
 
   function emit(event: EngineEvent): void {
+    const weight = Math.max(1, mirror.count() / FULL_RATE_SESSIONS)
     const isNotice = event.type === 'alert' || event.type === 'news'
-    const shown = isNotice ? herald(name, event) : hasRoom() && event
+    const shown = isNotice ? herald(name, event) : hasRoom(weight) && event
     if (shown) pass(shown)
   }
 

@@ -147,7 +147,8 @@ export function createMirror(known: Lists, { isTaken, emit, onChange, onFull }: 
       ...[...readersOver(client).values()].map((reader) => reader()),
     ]).finally(() => (told = undefined))
     const listed = new Map([...heads, ...children].map((session) => [session.id, session]))
-    for (const id of sessions.keys()) if (!listed.has(id) && !toldMeanwhile.has(id)) remove(id)
+    const gone = [...sessions.keys()].filter((id) => !listed.has(id) && !toldMeanwhile.has(id))
+    gone.forEach(remove)
     const changes: Reading['changes'] = []
     for (const [id, after] of listed) {
       const before = sessions.get(id)
@@ -163,6 +164,7 @@ export function createMirror(known: Lists, { isTaken, emit, onChange, onFull }: 
     read,
     /** Keeps the lists current for as long as this connection lasts. */
     follow,
+    count: () => sessions.size,
     session: (sessionId: string) => sessions.get(sessionId),
 
     lists: (): Lists => ({

@@ -10,7 +10,6 @@ type Notice = Extract<EngineEvent, { type: 'alert' | 'news' }>
 
 const SPAN_MS = 60_000
 const MOST_IN_SPAN = { alert: 5, news: 20 }
-const EVENTS_A_SECOND = 300
 const MAX_CHARS = { alert: 600, title: 120, body: 240 }
 const HEADLINES: Partial<Record<Need, string>> = {
   done: 'Done',
@@ -34,20 +33,6 @@ export function createHerald() {
     }
     const last = room === 1 ? ' (Any more alerts from there are left out for a minute.)' : ''
     return { ...notice, message: `${host}: ${oneLine(notice.message, MAX_CHARS.alert)}${last}` }
-  }
-}
-
-/** Says whether one more event may go to the windows. After a flood it calls `onDropped`, once a second at most. */
-export function createSluice(onDropped: () => void): () => boolean {
-  let count = 0
-  function reopen(): void {
-    const hasDropped = count > EVENTS_A_SECOND
-    count = 0
-    if (hasDropped) onDropped()
-  }
-  return () => {
-    if (count === 0) setTimeout(reopen, 1000).unref()
-    return ++count <= EVENTS_A_SECOND
   }
 }
 

@@ -10,14 +10,18 @@ import type { FeedMessage } from '../../../shared/model/transcript.ts'
 import type { Client } from '../../../shared/protocol/client.ts'
 import type { TerminalEvent } from '../../../shared/protocol/events.ts'
 import type { TerminalSize } from '../../../shared/protocol/tools.ts'
+import { createSluice } from './sluice.ts'
 
 /** Clears a terminal and its scrollback, so that a second replay repeats nothing. */
 const FULL_RESET = '\u001Bc'
+/** A window draws each at once, unlike an update. */
+const SNAPSHOTS_A_SECOND = 10
 
 interface Feed {
   sessionId: string
   send(message: FeedMessage): void
   opened: PromiseWithResolvers<void>
+  takesSnapshot(): boolean
 }
 
 interface Screen {
@@ -62,9 +66,8 @@ export function createStreams(stamp: (session: Session) => Session) {
 
   function onFeed(subscriptionId: string, message: FeedMessage): void {
     const feed = feeds.get(subscriptionId)
-    if (feed && sessionIdsIn(message).every((id) => id === feed.sessionId)) {
-      feed.send(stamped(message, stamp))
-    }
+    if (!feed || sessionIdsIn(message).some((id) => id !== feed.sessionId)) return
+    if (message.type === 'update' || feed.takesSnapshot()) feed.send(stamped(message, stamp))
   }
 
   function onTerminal(viewId: string, event: TerminalEvent): void {
@@ -98,7 +101,10 @@ export function createStreams(stamp: (session: Session) => Session) {
 
     openFeed(sessionId: string, send: Feed['send']): Stream {
       const subscriptionId = randomUUID()
-      const feed = { sessionId, send, opened: Promise.withResolvers<void>() }
+      const takesSnapshot = createSluice(SNAPSHOTS_A_SECOND, () => {
+        if (feeds.has(subscriptionId)) subscribe(subscriptionId, feed)
+      })
+      const feed: Feed = { sessionId, send, opened: Promise.withResolvers(), takesSnapshot }
       feeds.set(subscriptionId, feed)
       subscribe(subscriptionId, feed)
       return {

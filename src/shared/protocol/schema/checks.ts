@@ -3,9 +3,9 @@
 import type * as z from 'zod'
 import { CallError } from '../../errors.ts'
 import { descendsFrom } from '../../model/children.ts'
-import type { Session } from '../../model/session.ts'
+import type { Session, Workspace } from '../../model/session.ts'
 import { settingsSchema } from '../../model/settings.ts'
-import { oneLine } from '../../text.ts'
+import { head, oneLine } from '../../text.ts'
 import file from './protocol.json' with { type: 'json' }
 import type { Protocol, Schema } from './shapes.ts'
 import { STAND_INS } from './stand-ins.ts'
@@ -13,6 +13,8 @@ import { createCompiler } from './to-zod.ts'
 
 /** Far beyond any real value, and far below what overflows a stack or Electron's bridge. */
 const MAX_NESTING = 100
+/** The longest path. A label is laid out whole at every change, so a far longer one freezes a window. */
+const MAX_LABEL = 4096
 
 const protocol = file as unknown as Protocol
 
@@ -20,13 +22,27 @@ const compile = createCompiler(protocol.$defs, {
   ...STAND_INS,
   // It fills in the settings that an earlier host does not have.
   Settings: () => settingsSchema,
-  // So no family is a circle.
   Session: (declared) =>
-    (declared as z.ZodType<Session>).refine(
-      ({ id, child }) => !child || descendsFrom(id, child.parentId),
-      "a child's id must extend its parent's",
-    ),
+    (declared as z.ZodType<Session>)
+      // So no family is a circle.
+      .refine(
+        ({ id, child }) => !child || descendsFrom(id, child.parentId),
+        "a child's id must extend its parent's",
+      )
+      .transform((session) => ({
+        ...cutLabels(session, 'title', 'workspace', 'folder'),
+        options: cutLabels(session.options, 'model'),
+      })),
+  Workspace: (declared) =>
+    (declared as z.ZodType<Workspace>).transform((it) => cutLabels(it, 'name', 'path')),
 })
+
+function cutLabels<Key extends string, Thing extends Record<Key, string>>(
+  thing: Thing,
+  ...keys: Key[]
+): Thing {
+  return { ...thing, ...Object.fromEntries(keys.map((key) => [key, head(thing[key], MAX_LABEL)])) }
+}
 
 /** Throws a `CallError` that names the field. */
 export function checkResult(name: string, value: unknown): unknown {

@@ -45,7 +45,12 @@ export default function Parcels({ host }: { host: string }) {
       </output>
       <ul className={classes(rows.list, styles.parcels)}>
         {parcels.slice(0, MAX_ROWS).map((stored, index) => (
-          <ParcelRow key={stored.parcel.id} stored={stored} name={`message ${index + 1}`} />
+          <ParcelRow
+            key={stored.parcel.id}
+            stored={stored}
+            host={host}
+            name={`message ${index + 1}`}
+          />
         ))}
         {parcels.length > MAX_ROWS && (
           <li className={rows.heading}>and {parcels.length - MAX_ROWS} more</li>
@@ -55,7 +60,7 @@ export default function Parcels({ host }: { host: string }) {
   )
 }
 
-function ParcelRow({ stored, name }: { stored: StoredParcel; name: string }) {
+function ParcelRow({ stored, host, name }: { stored: StoredParcel; host: string; name: string }) {
   const draft = useDraft()
   const { parcel, state } = stored
   const parts = partsOfParcel(parcel)
@@ -63,7 +68,7 @@ function ParcelRow({ stored, name }: { stored: StoredParcel; name: string }) {
   const remark =
     state.status === 'refused'
       ? `Not sent. ${state.reason}`
-      : state.problem && `Trying again every few seconds. ${state.problem}`
+      : state.problem && `Trying again every few seconds. ${host} says: ${state.problem}`
   const copy = () => api.copyText({ text: parts.map(wordsOf).join('\n\n') }).catch(draft.fail)
 
   return (
