@@ -53,7 +53,16 @@ const VARIABLES = Object.entries(settingsSchema.shape).map(([key, schema]) => ({
   variable: variableFor(key),
 }))
 
+const readVariables = new WeakMap<NodeJS.ProcessEnv, Partial<Settings>>()
+
+/** Nobody can change a running process's variables, so they are read once. */
 export function settingsFromVariables(env: NodeJS.ProcessEnv): Partial<Settings> {
+  const settings = readVariables.get(env) ?? parseVariables(env)
+  readVariables.set(env, settings)
+  return settings
+}
+
+function parseVariables(env: NodeJS.ProcessEnv): Partial<Settings> {
   const entries = VARIABLES.filter(({ variable }) => env[variable]).flatMap(
     ({ key, schema, variable }) => {
       const text = env[variable]?.trim()
