@@ -87,6 +87,18 @@ test('messages wait for a host that is away, through a kill, and arrive once @sl
     await expect(app.page.getByRole('alert')).toContainText('box: A message was not sent')
     await app.button('Put in the box').click()
     await expect(waiting()).toBeHidden()
+
+    // An editor is open before the host knows, and its first space is no edit that has arrived.
+    host.freeze()
+    await app.button('Edit queued item 1').click()
+    const typed = async () => (await callFrom(app.page, 'listTypedWords', { sessionId })).value
+    for (const key of ' on') {
+      await app.page.keyboard.type(key)
+      await expect.poll(async () => (await typed())[0]?.words.at(-1)).toBe(key)
+    }
+    await expect(queue.getByRole('textbox')).toHaveValue('In flight on')
+    await expect(app.page.getByText('Your edit of a queued message')).toBeHidden()
+    host.cut()
     held.release()
     await expect(app.transcript).toContainText('Last reply.')
     await expect(app.transcript.getByLabel('Voice note')).toHaveJSProperty('duration', 1)

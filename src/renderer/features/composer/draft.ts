@@ -28,6 +28,8 @@ export interface DraftState {
   notice: DraftNotice | null
   /** The id of the latest message from this box. */
   lastSentId: string | null
+  /** The fields of the queue's editors that are open here before the engine knows. */
+  opening: readonly string[]
 }
 
 const joined = (texts: string[], gap: string) => texts.filter(Boolean).join(gap)
@@ -45,6 +47,7 @@ export function openDraft(sessionId: string) {
     attaching: null,
     notice: null,
     lastSentId: null,
+    opening: [],
   }))
   const fail = (error: unknown) =>
     store.setState({ notice: { tone: 'danger', message: messageOf(error) } })

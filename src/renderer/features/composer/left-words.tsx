@@ -8,7 +8,8 @@ import {
   type TypedWords,
   wordsOf,
 } from '../../../shared/model/drafts.ts'
-import { askIdOf } from '../../../shared/model/session.ts'
+import type { Entry } from '../../../shared/model/entries.ts'
+import { askIdOf, type QueuedMessage } from '../../../shared/model/session.ts'
 import type { Transcript } from '../../../shared/model/transcript.ts'
 import { oneLine } from '../../../shared/text.ts'
 import { api } from '../../ipc/api.ts'
@@ -17,7 +18,7 @@ import { useTranscript } from '../../stores/transcripts.ts'
 import { setTyped } from '../../stores/typed.ts'
 import { Button } from '../../ui/button.tsx'
 import { Callout } from '../../ui/status.tsx'
-import { useDraft } from './draft.ts'
+import { useDraft, useDraftState } from './draft.ts'
 import styles from './composer.module.css'
 
 const KINDS: Record<string, string> = {
@@ -37,10 +38,14 @@ function openFields({ session, queue }: Transcript): string {
 }
 
 /** Whether the words got there all the same, as when a link dropped before the host could say so. */
-function haveArrived({ entries, queue }: Transcript, field: string, words: string): boolean {
+function areAmong(
+  items: readonly (Entry | QueuedMessage)[],
+  field: string,
+  words: string,
+): boolean {
   const bare = (text: string) => text.replace(/\s+/g, ' ').trim()
   const areSame = (other: unknown) => bare([other].flat().join('\n')) === bare(words)
-  return [...entries, ...queue].some((item) => {
+  return items.some((item) => {
     if ('kind' in item && item.kind !== 'user') {
       const answers = item.kind === 'decision' && field.endsWith(`:${item.callId}`)
       return answers && Object.values(item.answer).some(areSame)
@@ -62,7 +67,9 @@ export function LeftWords({ sessionId }: { sessionId: string }) {
 
 function Offers({ sessionId, open }: { sessionId: string; open: string[] }) {
   const { data = [] } = useQuery('listTypedWords', { sessionId }, { topics: ['typed'], sessionId })
-  const left = data.filter(({ field, words }) => words.trim() && !open.includes(field))
+  const opening = useDraftState((state) => state.opening)
+  const shown = [...open, ...opening]
+  const left = data.filter(({ field, words }) => words.trim() && !shown.includes(field))
   return (
     <div className={styles.notice}>
       {left.map((typed) => (
@@ -75,12 +82,14 @@ function Offers({ sessionId, open }: { sessionId: string; open: string[] }) {
 function Offer({ field, words }: TypedWords) {
   const { sessionId, store, type, step } = useDraft()
   const kind = KINDS[field.slice(0, field.indexOf(':'))]
-  const arrived = useTranscript(sessionId, (all) => Boolean(kind) && haveArrived(all, field, words))
+  const arrived = useTranscript(sessionId, ({ entries }) => areAmong(entries, field, words))
+  // These are not forgotten yet: they may be the first key in an editor that another window is opening.
+  const isQueued = useTranscript(sessionId, ({ queue }) => areAmong(queue, field, words))
   const inDoubt = useTranscript(sessionId, isInDoubt)
   useEffect(() => {
-    if (arrived) void setTyped({ sessionId, field }, null)
-  }, [arrived, sessionId, field])
-  if (!kind || arrived) return null
+    if (kind && arrived) void setTyped({ sessionId, field }, null)
+  }, [kind, arrived, sessionId, field])
+  if (!kind || arrived || isQueued) return null
   const discard = () => setTyped({ sessionId, field }, null)
   function take(): void {
     const text = [store.getState().text, words].filter(Boolean).join('\n\n')

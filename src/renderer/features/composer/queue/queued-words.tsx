@@ -10,15 +10,22 @@ import { WordsEditor } from '../words-editor.tsx'
 
 /** The editor is open in every window and across a restart, and the message waits for it. */
 export function QueuedWords({ message, ...named }: NamedPart & { message: QueuedMessage }) {
-  const { sessionId, queueStep } = useDraft()
+  const { sessionId, store, queueStep } = useDraft()
   const { part } = named
   const target = { sessionId, messageId: message.id, partId: part.id }
-  const typed = useTyped({ sessionId, field: FIELDS.queued(message.id, part.id) }, wordsOf(part))
+  const field = FIELDS.queued(message.id, part.id)
+  const typed = useTyped({ sessionId, field }, wordsOf(part))
   // It opens before the engine knows, so that no key is lost.
   const [opening, setOpening] = useState(false)
   const isHeld = message.editing?.includes(part.id) ?? false
   if (opening && isHeld) setOpening(false)
   const isOpen = opening || isHeld
+  useEffect(() => {
+    if (!opening) return
+    store.setState((state) => ({ opening: [...state.opening, field] }))
+    return () =>
+      store.setState((state) => ({ opening: state.opening.filter((it) => it !== field) }))
+  }, [opening, store, field])
   const opener = useRef<HTMLButtonElement>(null)
   const closedHere = useRef(false)
   useEffect(() => {
