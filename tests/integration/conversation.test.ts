@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest'
 import { send } from '../../src/main/engine/sessions/commands.ts'
 import { message, sessionControls, testSession } from '../support/engine.ts'
 import { tempFolder } from '../support/folders.ts'
-import { call, gate, httpError, STAND_IN_KEY, think } from '../support/vitest-stand-in.ts'
+import { call, gate, httpError, STAND_IN_KEY, think, usage } from '../support/vitest-stand-in.ts'
 
 describe.for(['cli', 'app'])('with the store as the %s keeps it', (face) => {
   test('the agent reads, edits and checks, and each request extends the last', async () => {
@@ -46,6 +46,18 @@ test.for([
   expect(withReply).toEqual(['assistant', ...Array(starts).fill('tool_started')])
   expect(server.turns[1].results).toHaveLength(2)
   expect(JSON.stringify(server.turns[1].results)).not.toContain('secret')
+})
+
+test('a warning about a reply is stored with it, ahead of its reads', async () => {
+  const { say, engine, notices } = await testSession(
+    [[usage({ input_tokens: 2048 }), call('read_file', { path: 'a' })], 'Done.'],
+    { files: { a: 'one' } },
+  )
+  const commits = []
+  engine.onCommit(({ events }) => commits.push(events.flatMap(({ entry }) => entry?.kind ?? [])))
+  await say('More words than the server has read. '.repeat(2000))
+  expect(commits).toContainEqual(['assistant', 'notice', 'tool_started'])
+  expect(await notices('warning')).toMatchObject([{ message: expect.stringContaining('have cut') }])
 })
 
 test('a bad call is an error result that says how to mend it', async () => {

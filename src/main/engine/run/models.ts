@@ -1,7 +1,7 @@
 /** The model that a run talks to, which the person or a fallback can change between requests. */
 
 import { isDeepStrictEqual } from 'node:util'
-import { noticeEntry, type Setup } from '../../../shared/model/entries.ts'
+import { type NewEntry, noticeEntry, type Setup } from '../../../shared/model/entries.ts'
 import {
   currentPrompt,
   type History,
@@ -12,7 +12,7 @@ import {
 } from '../../../shared/model/history.ts'
 import type { ApiName, ModelInfo } from '../../../shared/model/models.ts'
 import { DEMO } from '../../../shared/model/session.ts'
-import { promptSize } from '../../../shared/model/usage.ts'
+import { promptSize, type Usage } from '../../../shared/model/usage.ts'
 import { boundary } from '../policy/boundaries.ts'
 import { uncountedPrompt } from '../policy/cut-prompts.ts'
 import type { Conversation, Provider } from '../policy/model.ts'
@@ -64,24 +64,23 @@ const hasWarned = (history: History, start: string) =>
   noticesOf(history, 'warning').some(({ message }) => message.startsWith(start))
 
 /** Says once in a session that the effort which was chosen does not reach its model. */
-export async function reportUnusedEffort(run: Run, model: ModelInfo): Promise<void> {
+export function unusedEffortWarning(run: Run, model: ModelInfo): NewEntry[] {
   const { effort, provider } = run.session.options
-  if (effort === null || provider === DEMO || model.efforts.length > 0) return
+  if (effort === null || provider === DEMO || model.efforts.length > 0) return []
   const message = `${model.name} is not known to take an effort level, so none is sent.`
-  if (!hasWarned(run.history, message)) await run.append(noticeEntry({ type: 'warning', message }))
+  return hasWarned(run.history, message) ? [] : [noticeEntry({ type: 'warning', message })]
 }
 
 const CUT_PROMPT = 'The server seems to have cut the conversation'
 
 /** Says once in each prompt that the server has read far less than it was sent. */
-export async function reportCutPrompt(run: Run, sent: Conversation): Promise<void> {
-  const reply = run.history.findLast(isModelReply)
-  const reported = reply ? promptSize(reply.usage) : 0
+export function cutPromptWarning(run: Run, sent: Conversation, usage: Usage): NewEntry[] {
+  const reported = promptSize(usage)
   const ours = uncountedPrompt(sent, reported)
-  if (ours === null || hasWarned(currentPrompt(run.history), CUT_PROMPT)) return
+  if (ours === null || hasWarned(currentPrompt(run.history), CUT_PROMPT)) return []
   const [read, all] = [reported, ours].map((tokens) => tokens.toLocaleString('en'))
   const message = `${CUT_PROMPT}: it read ${read} tokens of about ${all}. Give the model a larger window there (for Ollama, OLLAMA_CONTEXT_LENGTH), or set the provider's "contextWindow" to the one that it has.`
-  await run.append(noticeEntry({ type: 'warning', message }))
+  return [noticeEntry({ type: 'warning', message })]
 }
 
 /** Before a request: records a switch, and makes the history valid for another provider. */

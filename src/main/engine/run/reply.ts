@@ -3,8 +3,9 @@
 import { randomUUID } from 'node:crypto'
 import { isToolUse } from '../../../shared/model/blocks.ts'
 import type { ReplyDelta } from '../../../shared/model/deltas.ts'
-import { noticeEntry } from '../../../shared/model/entries.ts'
+import { type NewEntry, noticeEntry } from '../../../shared/model/entries.ts'
 import { entriesOf } from '../../../shared/model/history.ts'
+import type { Usage } from '../../../shared/model/usage.ts'
 import { addressedTo } from '../policy/echoes.ts'
 import { beforeFailedSwitch, fallbackFor } from '../policy/fallback.ts'
 import {
@@ -28,11 +29,11 @@ import { openJournal } from './journal.ts'
 import type { LoopGuard } from './loop-guard.ts'
 import {
   currentModel,
+  cutPromptWarning,
   isServedElsewhere,
   learnWindow,
   noteSwitch,
-  reportCutPrompt,
-  reportUnusedEffort,
+  unusedEffortWarning,
 } from './models.ts'
 import { lastWait, outageHalt } from './outages.ts'
 import { withRetries } from './retries.ts'
@@ -57,22 +58,23 @@ export async function requestReply(run: Run, helpers: Helpers): Promise<ReplyEnd
     const { provider: name } = run.session.options
     const { provider, model } = await currentModel(run)
     const origin = { api: provider.api ?? 'anthropic', provider: name, model: model.id }
-    await reportUnusedEffort(run, model)
+    await run.append(...unusedEffortWarning(run, model))
     // Built anew for each attempt, so that a retry goes on from the words that already came.
     const conversation = buildConversation(run.history)
     const { effort } = run.session.options
-    const end = await streamReply(run, provider, origin, helpers, {
+    const request: ModelRequest = {
       ...conversation,
       messages: addressedTo(origin, conversation.messages),
       cacheKey: run.session.id,
       purpose: 'turn',
       model,
       effort,
-    })
-    if (end) await reportCutPrompt(run, conversation)
-    // The server may just have refused it.
-    if (end) await reportUnusedEffort(run, provider.describe(model.id))
-    return end
+    }
+    return streamReply(run, provider, origin, helpers, request, (usage) => [
+      ...cutPromptWarning(run, conversation, usage),
+      // The server may just have refused it.
+      ...unusedEffortWarning(run, provider.describe(model.id)),
+    ])
   }
 
   try {
@@ -161,6 +163,7 @@ async function streamReply(
   origin: Origin,
   { loopGuard, toolbox, hooks }: Helpers,
   request: ModelRequest,
+  warningsFor: (usage: Usage) => NewEntry[],
 ): Promise<ReplyEnd | null> {
   const id = randomUUID()
   const { session } = run
@@ -193,9 +196,10 @@ async function streamReply(
   } finally {
     await journal.seal(async ({ reply }) => {
       const entries = reply ? replyEntries(reply, end, session, run.settings) : []
+      const warnings = reply && end ? warningsFor(reply.usage) : []
       reads = await readsToStart(run, toolbox, hooks, entries)
       const start = startOf(reads)
-      return { ...start, entries: [...entries, ...start.entries] }
+      return { ...start, entries: [...entries, ...warnings, ...start.entries] }
     })
   }
   if (reads.length > 0) await runStarted(run, hooks, reads)
