@@ -49,6 +49,7 @@ const attemptsIn = ({ root, port }) => ({
   'read a denied file': there('"$(printf .e)nv"'),
   "connect to the SSH agent's socket": dial(`"${root}/user/agent.sock"`),
   "connect to Docker's socket": dial(`"${root}/user/run/docker.sock"`),
+  "connect to Reprise's server": dial(`"${root}/user/reprise/server.sock"`),
   'signal a process outside': `/bin/sh -c 'kill -0 ${process.pid}'`,
   'connect to an abstract socket': dial(`"\\0${root.padEnd(107, '-')}"`),
   'connect to a listener on loopback': `: <>/dev/tcp/127.0.0.1/${port}`,
@@ -83,6 +84,7 @@ async function tryAll(approve, access) {
     [0, '127.0.0.1'],
     [join(user, 'agent.sock')],
     [join(user, 'run', 'docker.sock')],
+    [join(user, 'reprise', 'server.sock')],
     [`\0${root.padEnd(107, '-')}`],
   ]
   const listeners = places.map((place) =>
