@@ -397,11 +397,12 @@ describe('a pause', () => {
     expect([await ended, wordsIn(t.updates())]).toEqual(['end_turn', 'One two.'])
   })
 
-  test('for a hook that blocks the message gives its reason, and speaks of no rewind', async () => {
-    const hooks = hooksOn('UserPromptSubmit', 'echo not now >&2; exit 2')
+  test('for a hook that blocks the message gives its reason once, and speaks of no rewind', async () => {
+    const hooks = hooksOn('UserPromptSubmit', 'printf "not %s" now >&2; exit 2')
     const t = await inEditor([], { settings: { hooks } })
     expect(await t.prompt('Go')).toBe('end_turn')
-    expect(asidesIn(t.updates())).toMatch(/not now +\n> Send a message in other words/)
+    expect(asidesIn(t.updates())).toMatch(/your message\. +\n> Send a message in other words/)
+    expect(asidesIn(t.updates()).match(/not now/g)).toHaveLength(1)
     expect(asidesIn(t.updates())).not.toContain('rewound')
   })
 

@@ -6,6 +6,8 @@ import { UserError } from '../../shared/errors.ts'
 import { descendsFrom } from '../../shared/model/children.ts'
 import type { Entry } from '../../shared/model/entries.ts'
 import { isModelReply, isRewound, rewoundSpans, since } from '../../shared/model/history.ts'
+import { hookResultOf } from '../../shared/model/hook-history.ts'
+import { remarkOn } from '../../shared/model/remarks.ts'
 import type { Session } from '../../shared/model/session.ts'
 import { activityOf } from '../../shared/model/standing.ts'
 import { applyUpdate, type Transcript, type Update } from '../../shared/model/transcript.ts'
@@ -33,6 +35,8 @@ export async function follow(editor: Editor, client: Client, sessionId: string, 
   let telling = opening.promise
   let transcript: Transcript
   let isRemoved = false
+  /** What the editor was told of hooks since the latest reply. */
+  let hookRemarks: string[] = []
   /** How many wait in `catchUp`. To them even a delta is a change. */
   let awaited = 0
   let change = Promise.withResolvers<void>()
@@ -46,6 +50,8 @@ export async function follow(editor: Editor, client: Client, sessionId: string, 
   const send = (updates: SessionUpdate[]) => tell(editor, sessionId, updates)
 
   async function narrate(entry: Entry): Promise<SessionUpdate[]> {
+    if (isModelReply(entry)) hookRemarks = []
+    if (hookResultOf(entry)) hookRemarks.push(remarkOn(entry) ?? '')
     const images = new Map<string, string>()
     for (const { file } of own.has(entry.id) ? [] : imagesIn(entry)) {
       images.set(file, await client.readStoredFile({ file }).catch(() => ''))
@@ -156,6 +162,7 @@ export async function follow(editor: Editor, client: Client, sessionId: string, 
     /** Resolves at the next change to the session or one of its sub-agents. */
     nextChange: () => change.promise,
     catchUp,
+    hookRemarks: () => hookRemarks,
     rowOf: narrator.rowOf,
     expect: (messageId: string) => void own.add(messageId),
     settleCutOffCalls: () => inTurn(() => send(owed.splice(0))),

@@ -52,7 +52,7 @@ export async function takeTurn(turn: Turn, prompt: ContentBlock[]): Promise<Stop
   if (end.reason === 'completed' || name === 'compact') return 'end_turn'
   if (queuedOf(turn, message)) await follower.say('Your message is still in the queue.')
   if (end.reason === 'error') throw new UserError(describePause(end))
-  await follower.say(describePause(end))
+  await follower.say(describePause(end, follower.hookRemarks()))
   return stopReasonOf(end)
 }
 

@@ -3,6 +3,7 @@
 import type { AvailableCommand, StopReason } from '@agentclientprotocol/sdk'
 import type { Suggestion } from '../../../shared/model/drafts.ts'
 import type { Pause } from '../../../shared/model/session-state.ts'
+import { oneLine } from '../../../shared/text.ts'
 
 export const CONTINUE = 'continue'
 export const RAISE_LIMIT = 'raise-limit'
@@ -31,7 +32,15 @@ export function stopReasonOf({ reason }: Pause): StopReason {
 }
 
 /** The message may end in a command or in a hook's words, so the cure has a line of its own. */
-export const describePause = (pause: Pause): string => `${pause.message}\n${cureFor(pause)}`
+export const describePause = (pause: Pause, hookRemarks: readonly string[] = []): string =>
+  `${pause.reason === 'hook' ? withoutQuote(pause.message, hookRemarks) : pause.message}\n${cureFor(pause)}`
+
+/** A hook's pause quotes its reason after a colon, which the editor may have been shown just now. */
+function withoutQuote(message: string, remarks: readonly string[]): string {
+  const [, lead, quote] = /^(.*?): (.+?)…?$/.exec(message) ?? []
+  const wasShown = quote && remarks.some((remark) => oneLine(remark, Infinity).includes(quote))
+  return wasShown ? `${lead}.` : message
+}
 
 function cureFor(pause: Pause): string {
   if (pause.reason === 'refusal' || 'isFinal' in pause) return 'Send a message in other words.'
