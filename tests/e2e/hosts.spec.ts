@@ -1,36 +1,16 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { storedUrl } from '../../src/shared/addresses.ts'
-import { callFrom, expect, test as base } from '../support/app.ts'
+import { callFrom, expect } from '../support/app.ts'
+import { test } from '../support/app-on-host.ts'
 import { git, initRepository, readTree } from '../support/git.ts'
-import { startHost, whyNoSshd } from '../support/sshd.ts'
+import { whyNoSshd } from '../support/sshd.ts'
 import { call, gate } from '../support/stand-in.ts'
-
-const test = base.extend({
-  /** Starts a host on a stand-in that plays `script`, and the app on a folder there. */
-  openOnHost: async ({ reprise }, provide) => {
-    let host
-    await provide(async (script, files, settings = {}) => {
-      const server = await reprise.standIn(script)
-      host = await startHost({ env: server.env, files })
-      initRepository(host.folder)
-      reprise.settings({ hosts: host.hosts, ...settings })
-      const app = await reprise.launch({ env: host.env })
-      await app.button('Hosts').click()
-      await app.page.getByRole('menuitem', { name: 'Open a folder on box…' }).click()
-      await expect(app.page.getByRole('option', { name: 'Choose ~/' })).toBeVisible()
-      await app.page.getByRole('combobox', { name: 'Folder' }).fill('~/project')
-      await app.button('Choose').click()
-      await expect(app.page.getByRole('banner')).toContainText('box')
-      return { server, host, app }
-    })
-    await host?.close()
-  },
-})
 
 test.skip(whyNoSshd() !== null, whyNoSshd() ?? '')
 
 const numbered = (from) => Array.from({ length: 40 }, (_, at) => `word${from + at} `).join('')
+const makeRepository = (host) => initRepository(host.folder)
 const isIdle = async (host) => !(await host.reprise('list', '--json')).stdout.includes('"running"')
 
 test('a run on a host outlasts the link and the app, and is then reviewed and merged @slow', async ({
@@ -47,7 +27,7 @@ test('a run on a host outlasts the link and the app, and is then reviewed and me
       call('edit_file', { path: 'sum.js', old: 'a - b', new: 'a + b' }),
       [parts[0], linkCut, parts[1], appKilled, parts[2]],
     ],
-    { 'sum.js': 'export const sum = (a, b) => a - b\n' },
+    { files: { 'sum.js': 'export const sum = (a, b) => a - b\n' }, prepare: makeRepository },
   )
   await first.button('Other ways to start').click()
   await first.page.getByRole('menuitem', { name: 'In a new worktree' }).click()
@@ -114,8 +94,11 @@ test("a host's run is none of this machine's work, and its news and files arrive
       ['Seen, ', asleep, 'and done.'],
       ['Again, ', quit, 'to the end.'],
     ],
-    { 'icon.png': readFileSync(join(import.meta.dirname, '../../build/tray.png')) },
-    { theme: 'light', keepAwake: true },
+    {
+      files: { 'icon.png': readFileSync(join(import.meta.dirname, '../../build/tray.png')) },
+      settings: { theme: 'light', keepAwake: true },
+      prepare: makeRepository,
+    },
   )
   const { electron, page } = app
   const exportPath = join(reprise.folder(), 'export.json')

@@ -5,7 +5,7 @@ import { type Failure, failureOf, messageOf, UserError } from '../../shared/erro
 import { type Host, type HostFault, problemWithDestination } from '../../shared/model/hosts.ts'
 import { type Client, PROTOCOL_VERSION } from '../../shared/protocol/client.ts'
 import type { Greeting } from '../../shared/protocol/index.ts'
-import { connectOver } from '../wire/connect.ts'
+import { type ConnectOptions, connectOver } from '../wire/connect.ts'
 import { faultOfSsh, lastWords, quoted, versionFault } from './diagnosis.ts'
 import { commandOf, whatIsMissing } from './installation.ts'
 import { type Route, type Ssh, startSsh, withoutSentVariables } from './ssh.ts'
@@ -37,7 +37,7 @@ export interface Connection {
   ended: Promise<HostFault>
 }
 
-export interface DialOptions {
+export interface DialOptions extends Pick<ConnectOptions, 'onLag'> {
   /** Gives up the try, which then rejects with the signal's reason. It does not end a connection. */
   signal?: AbortSignal | undefined
   /** Passes by the person's ControlMaster. */
@@ -49,7 +49,7 @@ export async function dial(
   name: string,
   host: Host,
   env: NodeJS.ProcessEnv,
-  { signal: given, ownConnection }: DialOptions = {},
+  { signal: given, ownConnection, onLag }: DialOptions = {},
 ): Promise<Connection> {
   const problem = problemWithDestination(host.ssh)
   if (problem) throw new HostError({ kind: 'name', message: problem })
@@ -59,7 +59,7 @@ export async function dial(
   given?.throwIfAborted()
 
   const ssh = startSsh(route, `${commandOf(host)} relay`)
-  const client = connectOver({ input: ssh.stdout, output: ssh.stdin }, { check })
+  const client = connectOver({ input: ssh.stdout, output: ssh.stdin }, { check, onLag })
   void client.ended.then(() => sleep(EXIT_MS, null, { ref: false })).then(ssh.kill)
   signal.addEventListener('abort', ssh.kill)
   try {

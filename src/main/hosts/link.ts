@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Host, HostFault, HostState } from '../../shared/model/hosts.ts'
 import type { Client } from '../../shared/protocol/client.ts'
-import { dial, faultOf } from './dial.ts'
+import { dial, type DialOptions, faultOf } from './dial.ts'
 
 const FIRST_DELAY_MS = 250
 const MAX_DELAY_MS = 30_000
@@ -24,11 +24,15 @@ export interface Link {
   close(): void
 }
 
+interface LinkOptions extends Pick<DialOptions, 'onLag'> {
+  maxDelayMs?: number
+}
+
 export function createLink(
   name: string,
   host: Host,
   env: NodeJS.ProcessEnv,
-  { maxDelayMs = MAX_DELAY_MS } = {},
+  { maxDelayMs = MAX_DELAY_MS, onLag }: LinkOptions = {},
 ): Link {
   const listeners = new Set<(state: HostState) => void>()
   const closing = new AbortController()
@@ -44,7 +48,7 @@ export function createLink(
   }
 
   async function connectUntilLost(ownConnection: boolean): Promise<HostFault> {
-    const connection = await dial(name, host, env, { signal, ownConnection })
+    const connection = await dial(name, host, env, { signal, ownConnection, onLag })
     if (signal.aborted) connection.client.close()
     else client = connection.client
     const since = performance.now()

@@ -6,6 +6,7 @@ import { CallError, type Failure, failureOf, isErrorCode, messageOf } from '../.
 import { isRecord, parseJson } from '../../shared/json.ts'
 import { type Channel, type Client, withMethods } from '../../shared/protocol/client.ts'
 import type { EngineCalls } from '../../shared/protocol/index.ts'
+import { watchLag } from './lag.ts'
 import { createLineWriter, linesOf, type Streams } from './lines.ts'
 import { encode, PING } from './messages.ts'
 import { patienceInWords, startWatchdog } from './watchdog.ts'
@@ -26,6 +27,8 @@ export interface ConnectOptions {
   check?: Check | undefined
   /** How often each end says that it is alive. Five beats of silence end the connection. */
   beatMs?: number | undefined
+  /** A call has waited for about two seconds because of the link, or that is over. */
+  onLag?: ((isLagging: boolean) => void) | undefined
 }
 
 export type RemoteClient = Client & {
@@ -42,7 +45,7 @@ interface OpenCall {
 /** The caller makes `initialize` first. The end of the connection ends `output`. */
 export function connectOver(
   { input, output }: Streams,
-  { check, beatMs = BEAT_MS }: ConnectOptions = {},
+  { check, beatMs = BEAT_MS, onLag }: ConnectOptions = {},
 ): RemoteClient {
   const notifications = new EventEmitter().setMaxListeners(0)
   const writer = createLineWriter(output)
@@ -132,17 +135,21 @@ export function connectOver(
     )
     .finally(() => input.resume())
 
+  async function request(name: string, params?: unknown): Promise<unknown> {
+    if (why) throw new CallError({ code: 'unreachable', message: why.message })
+    const id = ++lastId
+    try {
+      writer.write(encode({ id, method: name, params }))
+    } catch (error) {
+      throw new CallError(failureOf(error), { cause: error })
+    }
+    return new Promise((resolve, reject) => open.set(id, { name, resolve, reject }))
+  }
+
+  const watch = onLag && watchLag(() => request(PING), onLag)
   const channel: Channel & Pick<RemoteClient, 'close' | 'ended'> = {
-    async call(name, params) {
-      if (why) throw new CallError({ code: 'unreachable', message: why.message })
-      const id = ++lastId
-      try {
-        writer.write(encode({ id, method: name, params }))
-      } catch (error) {
-        throw new CallError(failureOf(error), { cause: error })
-      }
-      return new Promise((resolve, reject) => open.set(id, { name, resolve, reject }))
-    },
+    call: (name, params) =>
+      watch && name !== 'initialize' ? watch(request(name, params)) : request(name, params),
     on(name, listener) {
       notifications.on(name, listener)
       return () => void notifications.off(name, listener)

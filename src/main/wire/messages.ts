@@ -6,7 +6,7 @@ import { megabytes } from '../../shared/input-limits.ts'
 /** Several files of the largest size in base64, and half of the longest string that V8 can hold. */
 export const MAX_MESSAGE_BYTES = 256 * 1024 * 1024
 
-/** The one notification that both ends send. It says only that its sender is alive. */
+/** The one notification that both ends send. It says only that its sender is alive. As a call, it is answered at once. */
 export const PING = 'ping'
 
 export type Id = string | number

@@ -9,6 +9,7 @@ import type { EngineEvent } from '../../shared/protocol/events.ts'
 import { createLineWriter, linesOf, type Streams } from './lines.ts'
 import { encode, errorMessage, INVALID_REQUEST, MAX_MESSAGE_BYTES, PING } from './messages.ts'
 import { BadRequest, parseRequest, type Request } from './requests.ts'
+import { paceScreens } from './screens.ts'
 import { patienceInWords, startWatchdog, type Watchdog } from './watchdog.ts'
 
 /** Past these, a client's further calls stay unread until there is room. */
@@ -16,6 +17,8 @@ const MAX_OPEN_CALLS = 256
 const MAX_OPEN_BYTES = 64 * 1024 * 1024
 /** The largest message, and what may come while it travels. */
 const MAX_BACKLOG_BYTES = MAX_MESSAGE_BYTES + MAX_OPEN_BYTES
+/** Past this, terminal output waits, and only its latest is kept. */
+const MAX_SCREEN_BACKLOG_BYTES = 64 * 1024
 /** Other clients get their turn after this many lines. */
 const LINES_A_TURN = 32
 const READER_BEAT_MS = 6000
@@ -67,8 +70,13 @@ export function serveOver(
   })
   const writer = createLineWriter(output, () => {
     reader.feed()
+    screens.drain()
     onRoom?.()
   })
+  const screens = paceScreens(
+    () => writer.backlog <= MAX_SCREEN_BACKLOG_BYTES,
+    (data) => notify('terminal', data),
+  )
 
   function end(why: Failure | null, last = why && errorMessage(null, why)): void {
     if (isOver) return
@@ -123,7 +131,7 @@ export function serveOver(
 
   async function answer({ id, method, params }: Request): Promise<void> {
     try {
-      const result = (await client.call(method, params)) ?? null
+      const result = method === PING ? null : ((await client.call(method, params)) ?? null)
       if (id !== undefined) send({ id, result })
     } catch (error) {
       if (id !== undefined) send(errorMessage(id, failureOf(error)))
@@ -146,9 +154,10 @@ export function serveOver(
     await answer(request)
     if (isOver) return
     isGreeted = true
-    for (const name of ['engine', 'feed', 'terminal'] as const) {
+    for (const name of ['engine', 'feed'] as const) {
       client.on(name, (data) => notify(name, data))
     }
+    client.on('terminal', screens.take)
     onGreeted?.()
   }
 

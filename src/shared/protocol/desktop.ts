@@ -58,6 +58,8 @@ export interface HostView {
   /** The shell words that start Reprise there, where they are not the default. */
   command?: string
   state: HostState
+  /** The link counts as up, but answers are overdue. */
+  isLagging?: boolean
 }
 
 export const hostCalls = {

@@ -1,10 +1,10 @@
-import { once } from 'node:events'
+import { EventEmitter, once } from 'node:events'
 import { connect as dial, createServer } from 'node:net'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
 import { PassThrough } from 'node:stream'
 import { setTimeout as delay } from 'node:timers/promises'
-import { describe, expect, onTestFinished, test } from 'vitest'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { connect } from '../../../src/main/engine/api/connect.ts'
 import { connectOver } from '../../../src/main/wire/connect.ts'
 import { MAX_MESSAGE_BYTES } from '../../../src/main/wire/messages.ts'
@@ -45,6 +45,58 @@ async function served(script = [], options = {}) {
   }
   return { ...session, ends, raw, remote }
 }
+
+/** A client whose calls never end, over a link that carries the server's words only when told to. */
+async function overSlowLink(terms) {
+  const [up, down, heard] = [new PassThrough(), new PassThrough(), new PassThrough()]
+  const engine = Object.assign(new EventEmitter(), {
+    call: async (name) => (name === 'initialize' ? {} : new Promise(() => {})),
+    close() {},
+  })
+  serveOver({ input: up, output: down }, engine)
+  const client = connectOver({ input: heard, output: up }, terms)
+  onTestFinished(() => client.close())
+  const flow = () => down.pipe(heard)
+  flow()
+  await client.initialize({ version })
+  return { engine, client, flow, stall: () => down.unpipe() }
+}
+
+describe('a slow link', () => {
+  test('is told from a slow call', async () => {
+    const lags = []
+    const { client, flow, stall } = await overSlowLink({ onLag: (it) => lags.push(it) })
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] })
+    onTestFinished(() => void vi.useRealTimers())
+    async function waitForCall() {
+      client.listRuns().catch(() => {})
+      await vi.advanceTimersByTimeAsync(3000)
+    }
+    await waitForCall()
+    expect(lags).toEqual([])
+    stall()
+    await waitForCall()
+    expect(lags).toEqual([true])
+    flow()
+    await vi.waitFor(() => expect(lags).toEqual([true, false]))
+  })
+
+  test("skips to the latest of a terminal's flood, and keeps its exit last", async () => {
+    const { engine, client, flow, stall } = await overSlowLink()
+    const print = (event) => engine.emit('terminal', { viewId: 'v', event })
+    let shown = ''
+    client.on('terminal', ({ event }) => (shown += event.text ?? '[exit]'))
+    for (const end of [[], [{ type: 'exit', code: 0 }]]) {
+      shown = ''
+      stall()
+      for (let at = 0; at < 500; at++) print({ type: 'output', text: 'y'.repeat(32_000) })
+      for (const event of [{ type: 'output', text: 'last' }, ...end]) print(event)
+      flow()
+      await vi.waitFor(() => expect(shown.split('y').at(-1)).toBe(end[0] ? 'last[exit]' : 'last'))
+      expect(shown.length).toBeLessThan(500_000)
+    }
+  })
+})
 
 describe('the server', () => {
   test('ends a peer that breaks the protocol with the reason, and no other', async () => {

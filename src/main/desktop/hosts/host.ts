@@ -54,6 +54,7 @@ export function createHost(options: HostOptions) {
   let saidClashes = 0
   let hasSaidFull = false
   let isClosed = false
+  let isLagging = false
   let link: Link | undefined
   let connection: { client: Client; leave: (() => void)[] } | null = null
 
@@ -74,10 +75,15 @@ export function createHost(options: HostOptions) {
     hasSaidFull = true
   }
 
+  function onLag(lags: boolean): void {
+    isLagging = lags
+    if (!isClosed) onState()
+  }
+
   async function open(): Promise<void> {
     const env = await environment()
     if (isClosed || link) return
-    const opened = (link = createLink(name, setting, env))
+    const opened = (link = createLink(name, setting, env, { onLag }))
     opened.onState(() => {
       adopt(opened.client)
       onState()
@@ -193,6 +199,7 @@ export function createHost(options: HostOptions) {
       destination: setting.ssh,
       ...(setting.command !== undefined && { command: setting.command }),
       state: link?.state ?? { status: 'connecting' },
+      ...(isLagging && { isLagging }),
     }),
 
     session(sessionId: string): Session | undefined {

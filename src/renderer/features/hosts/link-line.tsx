@@ -1,6 +1,6 @@
-/** What the window says while a host's link is down: once in each place, and calmly. */
+/** What the window says while a host's link is down or silent: once in each place, and calmly. */
 
-import { ServerOff } from 'lucide-react'
+import { Hourglass, ServerOff } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
 import type { HostState } from '../../../shared/model/hosts.ts'
 import { formatDelay } from '../../../shared/model/waits.ts'
@@ -16,8 +16,9 @@ import { FaultView } from './fault-view.tsx'
 import styles from './hosts.module.css'
 
 /** `children` say what follows from it here. */
-function LinkLine({ host: { name, state }, children }: { host: HostView; children?: ReactNode }) {
-  if (state.status === 'connected') return null
+function LinkLine({ host, children }: { host: HostView; children?: ReactNode }) {
+  const { name, state } = host
+  if (state.status === 'connected') return host.isLagging && <Lagging name={name} />
   const { fault } = state
   return (
     <section className={styles.line} aria-label={`Link to ${name}`}>
@@ -40,6 +41,17 @@ function LinkLine({ host: { name, state }, children }: { host: HostView; childre
     </section>
   )
 }
+
+const Lagging = ({ name }: { name: string }) => (
+  <section className={styles.line} aria-label={`Link to ${name}`}>
+    <Hourglass aria-hidden />
+    <p>
+      <output>
+        <strong>Waiting for {name}…</strong> The link is slow or silent.
+      </output>
+    </p>
+  </section>
+)
 
 export function NextTry({ state }: { state: HostState }) {
   const now = useNow()
@@ -66,7 +78,7 @@ export function HostLine() {
 /** Above the composer. */
 export function LinkBanner() {
   const host = useHostView(useHost())
-  if (!host || host.state.status === 'connected') return null
+  if (!host || (host.state.status === 'connected' && !host.isLagging)) return null
   return (
     <div className={styles.banner}>
       <LinkLine host={host}>Runs go on there, and your messages wait here.</LinkLine>

@@ -5,12 +5,16 @@ import { FitAddon } from '@xterm/addon-fit'
 import { Terminal } from '@xterm/xterm'
 import { COMMANDS } from '../../../shared/commands.ts'
 import { isLinkFailure } from '../../../shared/errors.ts'
+import { createSpillway } from '../../../shared/spillway.ts'
 import { api } from '../../ipc/api.ts'
 import { hostOf } from '../../stores/sessions.ts'
 import { openAddress } from '../../ui/host-address.tsx'
 import { isKey } from '../../ui/keys.ts'
 import { showError, toast } from '../../ui/toast.tsx'
 import { takeFocusRequest } from './focus.ts'
+
+/** Past this, output comes faster than it can be drawn, and Ctrl+C would show ever later. */
+const MAX_UNDRAWN_CHARS = 500_000
 
 export interface ScreenEvents {
   onExit(code: number): void
@@ -39,12 +43,25 @@ export function mountScreen(host: HTMLElement, sessionId: string, events: Screen
   // A click gives its tab the focus only after this has run.
   const focusing = setTimeout(() => takeFocusRequest() && terminal.focus())
 
+  let undrawn = 0
+  const newSpillway = () => createSpillway(() => undrawn <= MAX_UNDRAWN_CHARS, draw)
+  let output = newSpillway()
+  function draw(text: string): void {
+    undrawn += text.length
+    terminal.write(text, () => {
+      undrawn -= text.length
+      output.drain()
+    })
+  }
+
   // Old output may hold questions to the terminal, whose answers would now be typed at the prompt.
   let replaying = false
   const stopListening = api.on('terminal', ({ viewId: target, event }) => {
     if (target !== viewId) return
     if (event.type === 'exit') return events.onExit(event.code)
-    if (event.type === 'output') return terminal.write(event.text)
+    if (event.type === 'output') return output.push(event.text)
+    // A replay includes what was still held back.
+    output = newSpillway()
     replaying = event.text !== ''
     terminal.write(event.text, () => (replaying = false))
   })
