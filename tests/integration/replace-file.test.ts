@@ -38,8 +38,10 @@ describe.skipIf(process.platform === 'win32').for([
       const { ${name} } = await import('${MODULE}')
       try { await ${name}('file', Buffer.alloc(100_000)) } catch ({ code }) { console.log(code) }`
     const limited = ['-c', 'ulimit -f 8; exec "$0" -e "$1"', process.execPath, script]
+    // Writing the cache at exit would pass the limit too, and be fatal.
+    const env = { ...process.env, NODE_DISABLE_COMPILE_CACHE: '1' }
 
-    expect(execFileSync('sh', limited, { cwd: folder, encoding: 'utf8' })).toBe('EFBIG\n')
+    expect(execFileSync('sh', limited, { cwd: folder, env, encoding: 'utf8' })).toBe('EFBIG\n')
     expect(fs.readdirSync(folder)).toEqual(['file'])
     expect(fs.readFileSync(join(folder, 'file'), 'utf8')).toBe('before')
   })
