@@ -1,5 +1,6 @@
 /** The engine without a window. Each connection to its socket is a client, and none is needed. */
 
+import { existsSync } from 'node:fs'
 import { flushCompileCache } from 'node:module'
 import { setTimeout as delay } from 'node:timers/promises'
 import { inspect } from 'node:util'
@@ -8,7 +9,7 @@ import { type Failure, failureOf } from '../../shared/errors.ts'
 import { PROTOCOL_VERSION } from '../../shared/protocol/client.ts'
 import { type RunningEngine, startEngine } from '../engine/index.ts'
 import { readLoginEnvironment } from '../engine/system/login-environment.ts'
-import { claimHome } from './claim.ts'
+import { claimHome, lockPath } from './claim.ts'
 import { type Clients, createClients } from './clients.ts'
 import { prepareHome } from './home.ts'
 import { fileKeyring } from './keyring.ts'
@@ -23,6 +24,7 @@ const FAREWELL_MS = 1000
 const ENDINGS = {
   stopped: 'The server was stopped.',
   updated: 'The server has ended, to make way for the updated Reprise.',
+  removed: 'The server has ended, because its home was removed.',
 }
 
 type Ending = keyof typeof ENDINGS
@@ -70,7 +72,11 @@ export async function serve(home: string, env: NodeJS.ProcessEnv): Promise<Endin
   // Node writes the cache at a clean exit, which may be weeks away.
   flushCompileCache()
 
-  const ending = await Promise.race([stopped, untilOutdatedAndIdle(entry, engine, clients)])
+  const ending = await Promise.race([
+    stopped,
+    untilRemoved(home),
+    untilOutdatedAndIdle(entry, engine, clients),
+  ])
   await close({ code: 'link_lost', message: ENDINGS[ending] })
   log(ENDINGS[ending])
   return ending
@@ -82,6 +88,12 @@ function untilSignal(): Promise<Ending> {
   return new Promise((resolve) => {
     for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => resolve('stopped'))
   })
+}
+
+/** Nobody could reach or stop it any more, and what it stored would be lost. */
+async function untilRemoved(home: string): Promise<Ending> {
+  await untilSteadily(async () => !existsSync(lockPath(home, 'server')))
+  return 'removed'
 }
 
 async function untilOutdatedAndIdle(entry: Buffer, engine: RunningEngine, clients: Clients) {

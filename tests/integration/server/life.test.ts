@@ -55,6 +55,15 @@ test('serve outlasts a hang-up, and a stop pauses its runs cleanly', async () =>
   expect(state).toMatchObject({ reason: 'interrupted', cause: 'quit' })
 })
 
+test('a server whose home is removed ends, since nobody could stop it', async () => {
+  const server = testServer()
+  const client = await server.connect()
+  const pid = server.pid()
+  fs.rmSync(server.home, { recursive: true })
+  expect((await client.ended).message).toContain('its home was removed')
+  await expect.poll(() => isRunning(pid), { timeout: 15_000 }).toBe(false)
+})
+
 test("--stop leaves alone a process that has a dead server's pid", async () => {
   const server = testServer()
   await server.connect()
