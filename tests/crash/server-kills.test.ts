@@ -47,7 +47,10 @@ async function runServer({ folder, env, events }, { atMessage } = {}) {
         outcome.resolve(client.ended.then(() => 'killed'))
       }
     })
-    await client.subscribe({ sessionId: id, subscriptionId: id })
+    // The snapshot comes ahead of this call's answer, and so may the kill.
+    await client.subscribe({ sessionId: id, subscriptionId: id }).catch((error) => {
+      if (error.code !== 'link_lost' || !(heard >= atMessage)) throw error
+    })
     if ((await outcome.promise) === 'killed') await expect.poll(() => isRunning(pid)).toBe(false)
     return { outcome: await outcome.promise, steps: 0, ms: 0 }
   } finally {
