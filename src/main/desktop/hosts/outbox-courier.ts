@@ -45,6 +45,7 @@ interface CourierServices {
 export function createCourier({ local, hostOf, onGone, tell }: CourierServices) {
   const rounds = new Map<string, () => Promise<void>>()
   const retries = new Map<string, NodeJS.Timeout>()
+  const startedAt = Date.now()
   let closed = false
 
   /** Delivers what the session has waiting, if its host is there. */
@@ -104,8 +105,8 @@ export function createCourier({ local, hostOf, onGone, tell }: CourierServices) 
     } else {
       const reason = oneLine(receipt.reason, MAX_REASON_CHARS)
       const stands = await mark(parcel, { ...receipt, reason })
-      // By now the person may have moved on, in the belief that it goes.
-      if (stands && Date.now() - packedAt > ANSWER_MS) {
+      // The person may have moved on in the belief that it goes, or the window that sent it is gone.
+      if (stands && (packedAt < startedAt || Date.now() - packedAt > ANSWER_MS)) {
         tell(sessionId, `A message was not sent, and waits above its session's box. ${reason}`)
       }
     }
