@@ -29,7 +29,7 @@ export async function measureSandbox(rounds) {
     const tools = await createToolbox({
       ...context,
       redact: redactorFor(engine, context.settings),
-    })()
+    }).all()
     const bash = tools.find(({ spec }) => spec.name === 'bash')
     const run = (confinement) => async () => ({
       ms: await timed(async () => {
